@@ -3,9 +3,8 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 
-from beamscout.core.codebook import Codebook
+from beamscout.agents.neighbours import neighbours
 from beamscout.core.protocol import Probe
 from beamscout.core.task import Task
 
@@ -23,7 +22,10 @@ FADE_DB = 8.0
 """A pair that once was strong is hoped to be at most this far below that, since fades end."""
 URGENCY_DB = 3.0
 """A rival hoped to be this much stronger than another is worth e times as much to sound."""
+INSISTENCE_DB = 3 * URGENCY_DB
+"""A pair put this far ahead is worth twenty of any other rival."""
 MAX_RIVALS = 64
+"""The weakest beyond this many are forgotten, so that a block's time stays bounded."""
 
 
 class Rivals:
@@ -41,7 +43,7 @@ class Rivals:
 
     def insist(self, pair: Pair, block: int) -> None:
         """Put a pair ahead of every other rival."""
-        self.suggest(pair, max(self._hopes(block).values(), default=0.0) + 3 * URGENCY_DB, block)
+        self.suggest(pair, max(self._hopes(block).values(), default=0.0) + INSISTENCE_DB, block)
 
     def record(self, levels_db: dict[Pair, float], block: int) -> None:
         strongest = max(levels_db.values())
@@ -91,25 +93,13 @@ class Rivals:
 
     def _around(self, pair: Pair) -> list[Pair]:
         ue, bs = pair
-        return [(ue, near) for near in _neighbours(self.bs, bs)] + [
-            (near, bs) for near in _neighbours(self.ue, ue)
-        ]
+        in_row = [(ue, near) for near in neighbours(self.bs, bs)]
+        return in_row + [(near, bs) for near in neighbours(self.ue, ue)]
 
     def _filled(self, beams: tuple[int, ...]) -> list[int]:
         """Spare chains look around the best beam of their slot."""
         if len(beams) == self.chains:
             return list(beams)
         onward = ((beams[0] + step) % self.bs.size for step in range(1, self.chains + 1))
-        return list(dict.fromkeys([*beams, *_neighbours(self.bs, beams[0]), *onward]))[
-            : self.chains
-        ]
-
-
-def _neighbours(codebook: Codebook, beam: int) -> Iterator[int]:
-    rows, columns = codebook.shape
-    row, column = divmod(beam, columns)
-    for r, c in ((row, column + 1), (row, column - 1), (row + 1, column), (row - 1, column)):
-        if codebook.wraps:
-            r, c = r % rows, c % columns
-        if 0 <= r < rows and 0 <= c < columns and (r, c) != (row, column):
-            yield r * columns + c
+        wanted = dict.fromkeys([*beams, *neighbours(self.bs, beams[0]), *onward])
+        return list(wanted)[: self.chains]

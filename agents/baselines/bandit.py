@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.base import Agent
+from beamscout.agents.neighbours import neighbours
 from beamscout.agents.readings import best_pair
 from beamscout.agents.sounding import sounding_probe
 from beamscout.core.codebook import Codebook
@@ -105,11 +106,6 @@ class _Arms:
 
 def neighbourhood(codebook: Codebook, beam: int, reach: int) -> Ints:
     """A beam, then those 1, 2, 4, … steps from it along each axis of the grid, nearest first."""
-    rows, columns = codebook.shape
-    row, column = divmod(beam, columns)
-    beams = [beam]
-    for step in (sign << power for power in range(reach.bit_length()) for sign in (1, -1)):
-        for r, c in ((row, column + step), (row + step, column)):
-            if codebook.wraps or (0 <= r < rows and 0 <= c < columns):
-                beams.append(r % rows * columns + c % columns)
-    return np.array(list(dict.fromkeys(beams)))
+    steps = [sign << power for power in range(reach.bit_length()) for sign in (1, -1)]
+    moves = [move for step in steps for move in ((0, step), (step, 0))]
+    return np.array([beam, *neighbours(codebook, beam, moves)])

@@ -10,7 +10,7 @@ from beamscout.agents.chase.unseen import unseen_among
 from beamscout.agents.learners.beam_patterns import Cells
 from beamscout.agents.learners.energies import Energies
 from beamscout.agents.learners.path_posterior import Path
-from beamscout.core.codebook import Codebook
+from beamscout.agents.neighbours import neighbours
 from beamscout.core.types import Bools, Floats, Ints
 
 PEAK_DOUBT = 0.2
@@ -78,8 +78,9 @@ class Lead:
 def neighbour_lead(energies: Energies, paths: list[Path], sounded: Bools) -> Lead:
     """Rays too close to tell apart can lift a pair beside the best reading far above its model."""
     best = energies.snr.argmax()
-    rows = _beside(energies.ue_patterns.codebook, energies.ue[best])
-    columns = _beside(energies.bs_patterns.codebook, energies.bs[best])
+    row, column = int(energies.ue[best]), int(energies.bs[best])
+    rows = np.sort([row, *neighbours(energies.ue_patterns.codebook, row)])
+    columns = np.sort([column, *neighbours(energies.bs_patterns.codebook, column)])
     ue, bs = (beams.ravel() for beams in np.meshgrid(rows, columns, indexing="ij"))
     snr = sum((path.snr_at(ue, bs) for path in paths), np.full(len(ue), 1e-9))
     promise = np.zeros((len(rows), sounded.shape[1]))
@@ -107,12 +108,3 @@ def cluster_leads(
 def _beats(snr: Floats, best: float, doubt: float) -> Floats:
     """The chance that a modelled SNR truly beats `best`, if its logarithm's error is logistic."""
     return 1 / (1 + np.clip(max(best, LEAST_SNR) / snr, 1e-3, 1e3) ** (1 / doubt))
-
-
-def _beside(codebook: Codebook, beam: int) -> Ints:
-    """A beam and those one step from it along an axis of the codebook's grid."""
-    row, column = divmod(beam, codebook.shape[1])
-    places = row + np.array([0, -1, 1, 0, 0]), column + np.array([0, 0, 0, -1, 1])
-    return np.unique(
-        np.ravel_multi_index(places, codebook.shape, mode="wrap" if codebook.wraps else "clip")
-    )
