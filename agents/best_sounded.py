@@ -1,17 +1,9 @@
 """The control for every learner: the same readings, and no learning."""
 
-from beamscout.agents.base import Agent
 from beamscout.agents.readings import Readings
-from beamscout.agents.sounding import Pattern, sounding_probe
+from beamscout.agents.sounding import Sounding, sounding_probe
 from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
-
-
-class Sounding(Agent):
-    """An agent that starts from a pattern of codebook pairs."""
-
-    sounding: Pattern = "spread"
-    """Which pairs to sound: evenly `spread`, `random`, or Ktari's `product` of sub-codebooks."""
 
 
 class BestSounded(Sounding):

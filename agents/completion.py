@@ -42,8 +42,9 @@ class Completing(Verifying):
         predicted = self.learn(task, pairs, rse)
         if not self.keep_readings:
             return Decision(*best_pair(predicted), predicted)
-        verified = self.verify_rounds and task.budget > 1
-        return Decision(*(readings.best() if verified else readings.best(predicted)), predicted)
+        if self.reserved_slots(task):
+            return Decision(*readings.best(), predicted)
+        return Decision(*readings.best(predicted), predicted)
 
 
 class Learning(Learner, Completing):

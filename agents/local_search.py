@@ -4,7 +4,6 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.verifying import Verifying, noise_floor
-from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
 
@@ -25,7 +24,3 @@ class LocalSearch(Verifying):
         amplitudes = np.zeros(task.shape)
         amplitudes[tuple(pairs.T)] = np.sqrt(np.maximum(snr + SOFT_ROOT**2, 0)) - SOFT_ROOT
         return amplitudes
-
-    def align(self, task: Task) -> Alignment:
-        readings = yield from self.sound(task)
-        return Decision(*readings.best())

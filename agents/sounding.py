@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from beamscout.agents.base import Agent
 from beamscout.core.protocol import Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Ints
@@ -16,6 +17,13 @@ from beamscout.core.types import Ints
 Pattern: TypeAlias = Literal["spread", "random", "product"]
 Plan: TypeAlias = tuple[Ints, Ints]
 """UE beams, (slots,), and BS beams, (slots, chains)."""
+
+
+class Sounding(Agent):
+    """An agent that starts from a pattern of codebook pairs."""
+
+    sounding: Pattern = "spread"
+    """Which pairs to sound: evenly `spread`, `random`, or Ktari's `product` of sub-codebooks."""
 
 
 def sounding_probe(pattern: Pattern, task: Task, slots: int) -> Probe:

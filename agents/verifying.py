@@ -6,11 +6,10 @@ from collections.abc import Generator
 import numpy as np
 from pydantic import Field
 
-from beamscout.agents.best_sounded import Sounding
 from beamscout.agents.readings import Readings
-from beamscout.agents.sounding import sounding_probe
+from beamscout.agents.sounding import Sounding, sounding_probe
 from beamscout.core.codebook import Codebook
-from beamscout.core.protocol import Probe
+from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Array, Floats, Ints
 
@@ -32,11 +31,19 @@ class Verifying(Sounding):
     def promise(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         """How much each pair is worth sounding, (UE beams, BS beams), given the readings."""
 
+    def align(self, task: Task) -> Alignment:
+        readings = yield from self.sound(task)
+        return Decision(*readings.best())
+
+    def reserved_slots(self, task: Task) -> int:
+        """The slots kept for the rounds: none where the pattern can sound every pair."""
+        if not self.verify_rounds or task.budget >= task.exhaustive_slots:
+            return 0
+        return min(round(self.verify_share * task.budget), task.budget - 1)
+
     def sound(self, task: Task) -> Generator[Probe, Array, Readings]:
         """Spend the budget: the pattern, and then the rounds."""
-        readings = Readings(task.shape)
-        can_verify = self.verify_rounds and task.budget < task.exhaustive_slots
-        reserved = min(round(self.verify_share * task.budget), task.budget - 1) if can_verify else 0
+        readings, reserved = Readings(task.shape), self.reserved_slots(task)
         yield from readings.take(sounding_probe(self.sounding, task, task.budget - reserved))
         for rounds_left in range(min(self.verify_rounds, reserved), 0, -1):
             pairs, rse = readings.known()

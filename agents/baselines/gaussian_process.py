@@ -1,13 +1,10 @@
 """Bayesian optimisation over beam indices, with no model of the arrays."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from pydantic import Field
 
+from beamscout.agents.learners.matern import MaternFit, matern
 from beamscout.agents.verifying import Verifying, noise_floor
-from beamscout.core.codebook import Codebook
-from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
 
@@ -19,8 +16,6 @@ WINDOW = 32
 """Beams of each end, nearest to strong readings, whose pairs are candidates."""
 LENGTHS = (1.5, 3.0, 6.0)
 """Length scales to choose from, in beams: from a DFT codebook's to a heavily overlapped one's."""
-NUGGET = 0.02
-"""The share of the variance put down to noise and to nulls between sidelobes."""
 WEAKEST = 0.1
 """Of the noise floor. Deep nulls would dominate a fit in decibels."""
 
@@ -41,10 +36,6 @@ class GaussianProcess(Verifying):
     smoothing: float = Field(0.0, ge=0, le=1)
     """The share of a pair's expected improvement that passes to each neighbouring beam."""
 
-    def align(self, task: Task) -> Alignment:
-        readings = yield from self.sound(task)
-        return Decision(*readings.best())
-
     def promise(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         ends = task.ue.codebook, task.bs.codebook
         levels = np.log(np.maximum(rse / noise_floor(task, rse), WEAKEST))
@@ -58,7 +49,7 @@ class GaussianProcess(Verifying):
         pull = np.einsum("ns,ns->n", ue_pull[pairs[:, 0]], bs_pull[pairs[:, 1]])
         pull[strongest] = np.inf
         kept = np.argsort(-pull, kind="stable")[:MEMORY]
-        fits = (Fit.of(*ends, pairs[kept], levels[kept], length) for length in LENGTHS)
+        fits = (MaternFit.of(*ends, pairs[kept], levels[kept], length) for length in LENGTHS)
         fit = max(fits, key=lambda fit: fit.log_evidence)
 
         bs_pull *= np.maximum(levels[strongest], 0)
@@ -66,64 +57,6 @@ class GaussianProcess(Verifying):
         promise = np.zeros(task.shape)
         promise[np.ix_(ue, bs)] = expected_improvement(*fit.predict(ue, bs), levels.max())
         return promise
-
-
-@dataclass(frozen=True)
-class Fit:
-    """A zero-mean process with covariance `variance·(k_ue·k_bs + NUGGET·δ)`, given some values."""
-
-    ue: Codebook
-    bs: Codebook
-    pairs: Ints
-    length: float
-    factor: Floats
-    """`L`, the lower Cholesky factor of the readings' correlations."""
-    whitened: Floats
-    """`L⁻¹·values`."""
-
-    @classmethod
-    def of(cls, ue: Codebook, bs: Codebook, pairs: Ints, values: Floats, length: float) -> "Fit":
-        from scipy.linalg import solve_triangular
-
-        rows, columns = pairs.T
-        correlation = matern(ue, rows, rows, length) * matern(bs, columns, columns, length)
-        factor = np.linalg.cholesky(correlation + NUGGET * np.eye(len(pairs)))
-        return cls(ue, bs, pairs, length, factor, solve_triangular(factor, values, lower=True))
-
-    @property
-    def variance(self) -> float:
-        """The most likely one. It stays positive when all readings are equal."""
-        return float(np.mean(self.whitened**2)) + 1e-12
-
-    @property
-    def log_evidence(self) -> float:
-        """The marginal likelihood, but for a constant."""
-        return -len(self.pairs) / 2 * np.log(self.variance) - np.log(np.diag(self.factor)).sum()
-
-    def predict(self, ue: Ints, bs: Ints) -> tuple[Floats, Floats]:
-        """The mean and standard deviation at every pair of these beams, (UE beams, BS beams)."""
-        from scipy.linalg import solve_triangular
-
-        along_ue = matern(self.ue, ue, self.pairs[:, 0], self.length)
-        along_bs = matern(self.bs, bs, self.pairs[:, 1], self.length)
-        inverse = solve_triangular(self.factor, np.eye(len(self.pairs)), lower=True)
-        cross = (along_ue[:, None] * along_bs) @ inverse.T
-        unexplained = 1 - np.einsum("ubn,ubn->ub", cross, cross)
-        return cross @ self.whitened, np.sqrt(self.variance * unexplained)
-
-
-def matern(codebook: Codebook, beams: Ints, others: Ints, length: float) -> Floats:
-    """The product over the grid's axes of `(1 + r)·exp(−r)`, with `r = √3·gap/length`."""
-    correlation = np.ones((len(beams), len(others)))
-    places = np.unravel_index(beams, codebook.shape), np.unravel_index(others, codebook.shape)
-    for size, here, there in zip(codebook.shape, *places, strict=True):
-        if size > 1:
-            steps = np.arange(size)
-            # On a ring, the chord keeps the kernel positive definite; the arc would not.
-            gaps = np.sin(np.pi * steps / size) * size / np.pi if codebook.wraps else steps
-            scaled = np.sqrt(3) * gaps / length
-            correlation *= ((1 + scaled) * np.exp(-scaled))[np.abs(here[:, None] - there)]
-    return correlation
 
 
 def expected_improvement(mean: Floats, deviation: Floats, best: float) -> Floats:

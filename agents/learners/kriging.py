@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from beamscout.agents.baselines.gaussian_process import matern
 from beamscout.agents.learners.base import Learner
+from beamscout.agents.learners.matern import matern
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Floats, Ints
 
@@ -13,6 +13,7 @@ REACH = 7
 DEEPEST_NULL = 1e-3
 """Of the median reading. Deeper nulls would dominate a fit in decibels."""
 TOLERANCE = 1e-3
+"""Of the conjugate gradients' residual: far below the scatter that the nugget allows."""
 BLOCK = 64
 """Beams filtered by one matrix product, which is several times faster than a plain convolution."""
 

@@ -5,9 +5,10 @@ import pytest
 from scipy import integrate, stats
 
 from beamscout.agents.baselines.bandit import neighbourhood
-from beamscout.agents.baselines.gaussian_process import NUGGET, Fit, expected_improvement, matern
+from beamscout.agents.baselines.gaussian_process import expected_improvement
 from beamscout.agents.baselines.hiepm import SectorTree
 from beamscout.agents.baselines.one_path import OnePathPosterior
+from beamscout.agents.learners.matern import NUGGET, MaternFit, matern
 from beamscout.agents.registry import agent_class
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
@@ -152,7 +153,7 @@ def test_the_process_matches_the_textbook_formulas():
     cross = ((1 + scaled) * np.exp(-scaled)).prod(axis=-1)
     covariance = cross[seen] + NUGGET * np.eye(12)
 
-    fit = Fit.of(ue, bs, pairs[seen], values, 2.5)
+    fit = MaternFit.of(ue, bs, pairs[seen], values, 2.5)
     mean, deviation = fit.predict(np.arange(6), np.arange(7))
     explained = np.diag(cross @ np.linalg.solve(covariance, cross.T))
     np.testing.assert_allclose(mean.ravel(), cross @ np.linalg.solve(covariance, values))

@@ -90,8 +90,11 @@ def test_equation_22_keeps_a_measured_peak_and_equation_15_does_not():
     assert kept.predicted[1, 2] < 3
 
 
-def test_a_prediction_beats_weaker_readings():
-    decision, (probe,) = replay(Ramp(), np.ones((4, 4)), 2)
+@pytest.mark.parametrize(
+    "options", [{}, {"verify_rounds": 5, "verify_share": 0.1}], ids=["no rounds", "none fits"]
+)
+def test_a_prediction_beats_weaker_readings(options):
+    decision, (probe,) = replay(Ramp(**options), np.ones((4, 4)), 2)
     sounded = (4 * probe.ue[:, None] + probe.bs).ravel()
     assert 4 * decision.ue + decision.bs == np.setdiff1d(np.arange(16), sounded).max()
 
