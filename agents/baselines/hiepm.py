@@ -10,6 +10,7 @@ from beamscout.agents.baselines.direction_grid import DirectionGrid
 from beamscout.agents.baselines.one_path import OnePathPosterior
 from beamscout.agents.shaped.descent import full_scan
 from beamscout.agents.shaped.sectors import whole_space
+from beamscout.core.array import quantise_phases
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -21,6 +22,10 @@ MOST_POINTS = 2**24
 """Of the posterior: 1,024 elements in a line at each end need 9.4 million."""
 TIE_NATS = 1e-3
 """Of two levels that split the mass alike, the narrower has more gain."""
+LEAST_SHARE = 1e-12
+"""Stands in for a share of zero, which has no logarithm."""
+BORDER = 1e-9
+"""Keeps a point that lies on the very edge of what the codebook covers."""
 
 
 class HiePM(Agent):
@@ -68,7 +73,8 @@ class HiePM(Agent):
         while True:
             rse = yield Probe(sent, heard)
             left -= len(rse)
-            posterior.update(ue.gains(sent), bs.gains(heard), rse)
+            ue_gains = ue.gains(sent, task.ue.phase_bits)
+            posterior.update(ue_gains, bs.gains(heard, task.bs.phase_bits), rse)
             mass = posterior.mass
             ue_owners, bs_owners = ue.owners[:, posterior.ue], bs.owners[:, posterior.bs]
             u, b = np.unravel_index(mass.argmax(), mass.shape)
@@ -91,7 +97,7 @@ class SectorTree:
     def __init__(self, codebook: Codebook, widest: int) -> None:
         root = whole_space(codebook)
         self.codebook, self.grid = codebook, DirectionGrid(root.array, POINTS_PER_BIN)
-        covered = root.offsets(self.grid.directions)[:, 0] <= root.widths / 2 + 1e-9
+        covered = root.offsets(self.grid.directions)[:, 0] <= root.widths / 2 + BORDER
         self.points = np.flatnonzero(covered.all(axis=1))
         self.levels = [root.split(widest)]
         while not self.levels[-1].is_codebook:
@@ -100,9 +106,12 @@ class SectorTree:
         self.owners = np.array([level.nearest(directions) for level in self.levels])
         """The sector that holds each point, (levels, points)."""
 
-    def gains(self, beams: Array) -> Floats:
-        """Of a probe's beams, be they indices or weights, at each point."""
-        weights = beams if np.iscomplexobj(beams) else self.codebook.weights_of(beams)
+    def gains(self, beams: Array, phase_bits: int | None) -> Floats:
+        """Of a probe's indices or weights, as the phase shifters make them, at each point."""
+        if np.iscomplexobj(beams):
+            weights = quantise_phases(beams, phase_bits)
+        else:
+            weights = self.codebook.weights_of(beams)
         return self.grid.gains(weights)[..., self.points]
 
     def match(self, owners: Ints, mass: Floats, count: int) -> tuple[int, Ints]:
@@ -112,7 +121,7 @@ class SectorTree:
             shares = np.bincount(sectors, mass, len(level))
             choices.append(np.argsort(-shares, kind="stable")[:count])
             inside = shares[choices[-1]]
-            split = np.append(inside, 1 - inside.sum()).clip(1e-12)
+            split = np.append(inside, 1 - inside.sum()).clip(LEAST_SHARE)
             entropies.append(-split @ np.log(split))
         depth = int(np.flatnonzero(np.array(entropies) >= max(entropies) - TIE_NATS)[-1])
         return depth, choices[depth]

@@ -8,8 +8,13 @@ from beamscout.core.types import Floats
 NEGLIGIBLE = 1e-15
 """Directions with less mass than this are dropped for good, which makes later slots cheap."""
 WORTH_PRUNING = 0.7
+"""Pruning copies the tables, so it waits until it would leave less than this share of them."""
 LEAST_LOG_RATIO = -50
 """Keeps single precision clear of subnormal numbers, which are slow."""
+LEAST_ENERGY = 1e-20
+"""`B` starts here, so that a direction which no beam has lit divides nothing by zero."""
+LOUDEST_SNR = 1e8
+"""`B` falls as the SNR squared. Stronger links are scaled down to this, to keep it above that."""
 
 
 class OnePathPosterior:
@@ -25,13 +30,17 @@ class OnePathPosterior:
         """The points still in play."""
         self.mass = np.full((ue_points, bs_points), 1 / (ue_points * bs_points), np.float32)
         self._match = np.zeros_like(self.mass)
-        self._energy = np.full_like(self.mass, 1e-20)
+        self._energy = np.full_like(self.mass, LEAST_ENERGY)
         self._path_gain = 0.0
+        self._attenuation: float | None = None
         self._task, self._model_error = task, model_error
 
     def update(self, ue_gains: Floats, bs_gains: Floats, rse: Floats) -> None:
         """Take gains (slots, points) and (slots, chains, points), and readings (slots, chains)."""
         snr = rse / self._task.noise_power - 1
+        if self._attenuation is None:
+            self._attenuation = max(snr.max() / LOUDEST_SNR, 1.0)
+        snr /= self._attenuation
         peak = max(snr.max(), self._path_gain * ue_gains.max() * bs_gains.max())
         noise = (1 + 2 * np.maximum(snr, 0)) / self._task.subcarriers
         precision = 1 / (noise + (self._model_error * peak) ** 2)

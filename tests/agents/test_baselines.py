@@ -111,6 +111,13 @@ def test_the_peak_of_a_measured_scan_with_gaps_is_found(name, tmp_path):
         assert means(name, scan | {"budget": {"slots": slots}}, 1)["pilot_slots"] <= slots
 
 
+@pytest.mark.parametrize(("phase_bits", "snr_db"), [(1, 10), (None, 150)])
+def test_hiepm_models_coarse_phase_shifters_and_any_signal_level(phase_bits, snr_db):
+    end = {"antennas": 32, "phase_bits": phase_bits}
+    link = {"channel": {"paths": 1}, "link": {"snr_db": snr_db}, "budget": {"slots": 60}}
+    assert means("hiepm", {"ue": end, "bs": end} | link, 40)["hits"] >= 0.75
+
+
 def test_hiepm_refuses_arrays_whose_posterior_would_not_fit():
     setup = Setup.model_validate({"ue": {"antennas": 4096}, "bs": {"antennas": 4096}})
     assert "past the limit" in agent_class("hiepm")().refusal(setup.task(Streams(0, 0)))
