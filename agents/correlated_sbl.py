@@ -8,6 +8,7 @@ from pydantic import Field
 from beamscout.agents.base import Agent, Needs
 from beamscout.agents.coherent_sounding import OVERSAMPLING, UNHEARD, CoherentSounding, grid_shape
 from beamscout.agents.learners.correlated_sbl import CorrelatedSBLEstimator
+from beamscout.agents.readings import best_pair
 from beamscout.core.array import quantise_phases
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import End, Task
@@ -73,8 +74,7 @@ class CorrelatedSBL(Agent):
             correlation=self.rho**distance, noise_power=noise, tolerance=TOLERANCE
         ).fit(sounding.columns(atoms), sounding.snapshots)
         signal = sounding.signal_energy(atoms, estimator.predict(sounding.snapshots))
-        ue_beam, bs_beam = divmod(int(signal.argmax()), task.shape[1])
-        return Decision(ue_beam, bs_beam, predicted=signal + task.noise_power)
+        return Decision(*best_pair(signal), predicted=signal + task.noise_power)
 
     def _pursue(self, sounding: CoherentSounding, noise: float) -> Floats:
         """The atoms that M-SBL keeps, (atoms, 4), strongest first."""

@@ -16,6 +16,7 @@ class Exhaustive(Agent):
     def align(self, task: Task) -> Alignment:
         ue, bs = _raster(*task.shape, task.chains)
         rse = yield Probe(ue, bs)
+        # Only a scan with gaps pays for a second pass over what may be millions of readings.
         strongest = rse.argmax()
         if np.isnan(rse.flat[strongest]):
             strongest = np.nan_to_num(rse, nan=-np.inf).argmax()

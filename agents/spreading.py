@@ -23,8 +23,13 @@ MOST_SWEEPS, MOST_WORK = 1500, 250_000_000
 """The design takes this many operations at most, so a huge pattern stays closer to random."""
 TRY_WORK = 10
 """Trying a swap costs about as much as updating this many entries."""
+SWEEP_SCALE, SWEEP_POWER = 1 / 8, -4
+"""Sweeps go as a power of the density. A dense pattern gains little from many, and would set into
+a lattice."""
 ROUNDING = 1e-6
+"""A swap that gains less than this is a tie in single precision."""
 GOLDEN = (5**0.5 - 1) / 2
+"""Its multiples, modulo 1, spread most evenly."""
 
 
 @lru_cache(maxsize=32)
@@ -44,8 +49,8 @@ def spread_plan(
     # Entries tied with the weakest stay too, so that the cross is symmetric.
     down, across = np.nonzero(weights >= np.sort(weights, axis=None)[-min(reach, weights.size)])
     cross = ue_near[down], bs_near[across], weights[down, across]
-    # A dense pattern gains little from many sweeps, and would set into a lattice.
-    partners = rng.integers(len(rows), size=int(np.clip(density**-4 / 8, 1, MOST_SWEEPS)))
+    sweeps = int(np.clip(SWEEP_SCALE * density**SWEEP_POWER, 1, MOST_SWEEPS))
+    partners = rng.integers(len(rows), size=sweeps)
     _push_apart(rows, columns, ue_likeness, bs_likeness, *cross, partners)
     return ue, columns.reshape(slots, chains)
 

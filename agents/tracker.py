@@ -23,7 +23,10 @@ NOISE_SIGMAS = 2.5
 """A rival's lead must pass the hysteresis by this many standard deviations of the noise."""
 SUGGESTED_PAIRS = 12
 """How many of the fallback's strongest predicted pairs become rivals."""
+OVERHEARD_PAIRS = MAX_RIVALS // 2
+"""How many of its strongest readings do. The other half is room for their neighbours."""
 NO_READING = 1e-30
+"""The least RSE where the noise is unknown: zero has no level in dB."""
 
 
 class Tracker(Agent):
@@ -142,7 +145,7 @@ class _Beam:
             try:
                 probe = alignment.send(rse)  # type: ignore[arg-type]
             except StopIteration as stop:
-                if levels := _strongest(heard, task, MAX_RIVALS // 2):
+                if levels := _strongest(heard, task, OVERHEARD_PAIRS):
                     self.rivals.record(levels, task.block)
                 return stop.value
             rse = yield probe

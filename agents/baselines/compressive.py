@@ -19,6 +19,11 @@ POINTS_PER_BIN = 2
 ZOOM_BINS = (1 / 8, 1 / 32)
 """The steps of the finer grids laid around a match. A 1 dB loss is about 1/30 of a bin wide."""
 ZOOM_POINTS = np.arange(-2, 3)
+"""In those steps. They reach halfway to the next points of the grid before."""
+PHASE_BITS = 2
+"""Of the random beams, as in the paper, unless the phase shifters have fewer."""
+SPREAD_MARGIN, LEAST_SPREAD = 1e-4, 1e-20
+"""These keep a constant template, whose spread is all rounding, from winning."""
 MATCHES_AT_ONCE = 2**22
 """The coarse grid of two large arrays is searched in pieces, to bound the memory."""
 
@@ -64,7 +69,7 @@ class _Beacons:
 
     @classmethod
     def draw(cls, end: End, slots: int, chains: int, rng: np.random.Generator) -> "_Beacons":
-        array, phases = end.array, 2 ** min(2, end.phase_bits or 2)
+        array, phases = end.array, 2 ** min(PHASE_BITS, end.phase_bits or PHASE_BITS)
         alphabet = np.exp(2j * np.pi * np.arange(phases) / phases) / np.sqrt(array.elements)
         return cls(array, rng.choice(alphabet, (slots, chains, array.elements)))
 
@@ -116,8 +121,7 @@ def _best_match(ue_gains: Floats, bs_gains: Floats, residual: Floats) -> tuple[i
     for start in range(0, ue_gains.shape[1], rows):
         gains = ue_gains[:, start : start + rows].T
         energy = gains**2 @ squares
-        # The small term keeps a constant template, whose spread is all rounding, from winning.
-        spread = (1 + 1e-4) * energy - (gains @ totals) ** 2 / residual.size + 1e-20
+        spread = (1 + SPREAD_MARGIN) * energy - (gains @ totals) ** 2 / residual.size + LEAST_SPREAD
         match = gains @ weighted / np.sqrt(spread)
         u, b = np.unravel_index(match.argmax(), match.shape)
         best.append((match[u, b], start + int(u), int(b)))

@@ -23,6 +23,7 @@ EMPTY_ROW = 0.02
 LEAST_LIKENESS = 1e-5
 """Rows less alike than this, about 80 beams apart, are not weighed."""
 TIE_BREAK = 1e-7
+"""Random, so that no fixed channel is favoured, and too small to outweigh any crowding."""
 
 
 class Explorer:

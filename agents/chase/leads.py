@@ -21,8 +21,11 @@ LEAST_SNR = 2.0
 """A weaker peak is not worth a chase, even while nothing better has been read."""
 SPILL = 1e-3
 """Chains that no promising pair needs go to those pairs' neighbours."""
-CLUSTER_BINS = 21
-"""How many bins around its strongest ray a cluster is taken to cover."""
+FAINTEST_SNR, WIDEST_RATIO = 1e-9, 1e3
+"""Bounds that keep the odds finite where the model gives a pair next to nothing."""
+CLUSTER_BINS, CLUSTER_DETAIL = 21, 0.5
+"""How many bins around its strongest ray a cluster is taken to cover. Coarse cells will do there,
+since no ray is being located."""
 CLUSTER_RANGE = 20.0
 """A cluster whose strongest known ray is this many times below the best is left alone."""
 MOST_HIDDEN_RAYS = 3
@@ -82,7 +85,7 @@ def neighbour_lead(energies: Energies, paths: list[Path], sounded: Bools) -> Lea
     rows = np.sort([row, *neighbours(energies.ue_patterns.codebook, row)])
     columns = np.sort([column, *neighbours(energies.bs_patterns.codebook, column)])
     ue, bs = (beams.ravel() for beams in np.meshgrid(rows, columns, indexing="ij"))
-    snr = sum((path.snr_at(ue, bs) for path in paths), np.full(len(ue), 1e-9))
+    snr = sum((path.snr_at(ue, bs) for path in paths), np.full(len(ue), FAINTEST_SNR))
     promise = np.zeros((len(rows), sounded.shape[1]))
     promise[:, columns] = _beats(snr, energies.best, NEIGHBOUR_DOUBT).reshape(len(rows), -1)
     promise[sounded[rows]] = 0
@@ -96,8 +99,8 @@ def cluster_leads(
     left = sorted((path.peak for path in paths), key=lambda peak: -peak.snr)
     while len(left) > 1 and left[0].snr > energies.best / CLUSTER_RANGE:
         strongest = left.pop(0)
-        ue = energies.ue_patterns.around(strongest.ue, CLUSTER_BINS, detail=0.5)
-        bs = energies.bs_patterns.around(strongest.bs, CLUSTER_BINS, detail=0.5)
+        ue = energies.ue_patterns.around(strongest.ue, CLUSTER_BINS, CLUSTER_DETAIL)
+        bs = energies.bs_patterns.around(strongest.bs, CLUSTER_BINS, CLUSTER_DETAIL)
         outside = [p for p in left if p.ue not in ue.best_beam or p.bs not in bs.best_beam]
         hidden_rays, left = min(len(left) - len(outside), MOST_HIDDEN_RAYS), outside
         if hidden_rays:
@@ -107,4 +110,5 @@ def cluster_leads(
 
 def _beats(snr: Floats, best: float, doubt: float) -> Floats:
     """The chance that a modelled SNR truly beats `best`, if its logarithm's error is logistic."""
-    return 1 / (1 + np.clip(max(best, LEAST_SNR) / snr, 1e-3, 1e3) ** (1 / doubt))
+    shortfall = np.clip(max(best, LEAST_SNR) / snr, 1 / WIDEST_RATIO, WIDEST_RATIO)
+    return 1 / (1 + shortfall ** (1 / doubt))

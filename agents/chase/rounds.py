@@ -43,8 +43,14 @@ EARLY_CAUTION = 1.3
 """Early on, less risk costs few slots. It is halved when this many first batches are explored."""
 MISS_COST = 0.1
 """The share of a block's data that a miss loses, roughly."""
-RESERVE = 6
-"""The last slots of the budget, up to a third of it, are kept for leads."""
+RESERVE, RESERVE_SHARE = 6, 1 / 3
+"""The last slots of the budget, up to this share of it, are kept for leads."""
+LEAD_PER_FEEDBACK, CLUSTER_PER_FEEDBACK = 0.5, 0.25
+"""The dearer a round, the more slots may go to one lead, or to one cluster, to save the next."""
+LEAST_BATCH, BATCH_PER_FEEDBACK = 2, 0.5
+"""A shorter batch would not repay its round."""
+HOT_BATCH_PER_FEEDBACK = 2
+"""While a hot lead's peak is only a guess, waiting a round is cheaper than a longer batch."""
 
 
 class Chase:
@@ -98,7 +104,8 @@ class Chase:
         for lead in sorted(leads, key=lambda lead: -lead.chance):
             chance += self._follow(lead, 0.0, 1)
             if feedback:
-                chance += self._follow(lead, SPARE_SLOT_PRICE / feedback, feedback // 2)
+                spare = int(LEAD_PER_FEEDBACK * feedback)
+                chance += self._follow(lead, SPARE_SLOT_PRICE / feedback, spare)
         hot = any(lead.chance > HOT for lead in leads)
         if hot and not feedback:
             return
@@ -108,10 +115,10 @@ class Chase:
             chance += self._follow(lead, NEIGHBOUR_PRICE * self.risk, len(lead.rows))
         for lead in cluster_leads(energies, paths, self.model.weights, sounded):
             price = CLUSTER_PRICE * self.risk / self.explored
-            chance += self._follow(lead, price, CLUSTER_SLOTS + feedback // 4)
+            most = CLUSTER_SLOTS + int(CLUSTER_PER_FEEDBACK * feedback)
+            chance += self._follow(lead, price, most)
         batch = self._batch(energies, hot)
-        # While a hot lead's peak is only a guess, waiting a round is cheaper than a long batch.
-        if batch and not (hot and batch > 2 * feedback):
+        if batch and not (hot and batch > HOT_BATCH_PER_FEEDBACK * feedback):
             self._explore(batch)
         elif not hot and chance * MISS_COST * self.task.block_slots < feedback:
             self.plan = []  # The leads that are left are not worth a round.
@@ -129,7 +136,8 @@ class Chase:
         feedback = self.task.feedback_slots
         # Batches of b slots overshoot by b/2 and need n/b rounds; √(2·feedback·n) balances the two.
         most = max(GROWTH * self.explored, math.sqrt(2 * feedback * self.explored))
-        return math.ceil(max(min(growth * self.explored, most), feedback / 2, 2))
+        least = max(BATCH_PER_FEEDBACK * feedback, LEAST_BATCH)
+        return math.ceil(max(min(growth * self.explored, most), least))
 
     def _follow(self, lead: Lead, price: float, most: int) -> float:
         """Plan up to `most` of a lead's slots whose chance is above `price`. Returns their sum."""
@@ -143,7 +151,7 @@ class Chase:
         return total
 
     def _explore(self, slots: int) -> None:
-        reserve = min(RESERVE, self.task.budget // 3)
+        reserve = min(RESERVE, int(RESERVE_SHARE * self.task.budget))
         batch = self.explorer.plan(max(min(slots, self._left - reserve), 0))
         self.plan += batch
         self.explored += len(batch)

@@ -22,6 +22,7 @@ GAUSSIAN_LOOKS = 4
 GROWTH_POWER = 3.2
 """Denser readings come nearer to a path, so its `z²` grows as their number to this power."""
 GROWTHS = np.array([0, 0.1, 0.25, 0.6, 1.5, 4, 16], np.float32)
+"""The shares of growth that are tried. The answer is interpolated between them."""
 
 
 def unseen_among(energies: Energies, ue: Cells, bs: Cells, weights: Floats, snr: float) -> Floats:

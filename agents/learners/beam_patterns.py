@@ -24,6 +24,9 @@ share the cells almost evenly, and among thousands the nearest still get several
 CELLS_PER_BIN = {False: 8, True: 12}
 """For a first search, by whether the array is planar."""
 MOST_CELLS = {False: 160, True: 256}
+"""Likewise. A search's time goes as the product of both ends' cells."""
+ALIASES = np.arange(-2, 3)
+"""The grating lobes that share a prior: all there are, up to a spacing of one wavelength."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +125,7 @@ def azimuth_weight(y: Floats, step: float, spacing: float) -> Floats:
     Paths of any azimuth crowd towards endfire, `y = ±1`. Directive elements undo that, so part of
     the prior is flat. Cosines `1/spacing` apart look alike to an array.
     """
-    aliases = y + np.arange(-2, 3)[:, None] / spacing
+    aliases = y + ALIASES[:, None] / spacing
     edges = np.arcsin(np.clip([aliases - step / 2, aliases + step / 2], -1, 1))
     density = (edges[1] - edges[0]).sum(axis=0) / step
     return 1 - ENDFIRE_SHARE + ENDFIRE_SHARE * density / density.mean()

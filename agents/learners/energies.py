@@ -15,6 +15,8 @@ DYNAMIC_RANGE = 1e7
 """Noise counts as at least the strongest reading over this, for single precision's sake."""
 FEWEST_BINS = 9
 """A planar beam's own bin and those around it."""
+LEAST_EXPOSURE = np.float32(1e-30)
+"""Of `s`, which is a divisor, and rounds to zero in cells that no sounded pair lights."""
 
 
 @dataclass(frozen=True)
@@ -99,4 +101,4 @@ class Energies:
     ) -> tuple[Floats, Floats]:
         """`q = φᵀWr` and `s = φᵀWφ` for every pair of cells: each (UE cells, BS cells)."""
         sums = kernels.row_sums(len(ue_gains), self.ue, self.bs, weights, residual, bs_gains)
-        return ue_gains.T @ sums[0], (ue_gains * ue_gains).T @ sums[1] + np.float32(1e-30)
+        return ue_gains.T @ sums[0], (ue_gains * ue_gains).T @ sums[1] + LEAST_EXPOSURE

@@ -19,6 +19,8 @@ others leave. With few readings that generalises far better than an even start. 
 grow a component more slowly than exact ones, and so start it larger."""
 GRADES = 4
 """Components past this many start alike, or they would never grow."""
+FIRST_FACTORS = 0.5, 1
+"""The range that factors start in, before grading: positive, so that MF and NMF start alike."""
 STALLED, SHORTENING = 0.98, 0.85
 """SGD stalls at its own noise, which a shorter step gets under. Shortening it any faster would
 stop a component that is still growing."""
@@ -62,7 +64,9 @@ class MFLearner(IterativeLearner):
         self, pairs: Ints, targets: Floats, shape: tuple[int, int], rng: np.random.Generator
     ) -> Iterator[Progress]:
         sizes = GRADING[self.solver] ** np.minimum(np.arange(self.rank), GRADES - 1)
-        factors: list[Floats] = [sizes * rng.uniform(0.5, 1, (beams, self.rank)) for beams in shape]
+        factors: list[Floats] = [
+            sizes * rng.uniform(*FIRST_FACTORS, (beams, self.rank)) for beams in shape
+        ]
         make_sweep = self._stochastic_sweep if self.solver == "sgd" else self._block_sweep
         sweep = make_sweep(pairs, targets, factors, rng)
 

@@ -10,9 +10,8 @@ from beamscout.agents.learners.iterative import IterativeLearner, Progress
 from beamscout.core.errors import InputError
 from beamscout.core.types import Floats, Ints
 
-BATCHES_PER_EPOCH = 8
-LARGEST_BATCH = 2048
-"""Of the default. It bounds the time of a fit, however many readings there are."""
+BATCHES_PER_EPOCH, SMALLEST_BATCH, LARGEST_BATCH = 8, 32, 2048
+"""Of the default. The bounds keep a step's noise and a fit's time in check at any size."""
 WARM_UP = 0.25
 """Full steps from the start would switch many ReLUs off for good."""
 REPORTS = 30
@@ -66,7 +65,7 @@ class MLPLearner(IterativeLearner):
         if reason := self.missing_device():
             raise InputError(reason)
         network = Network(shape, self.depth, self.width, rng, self.device)
-        usual = min(max(len(targets) // BATCHES_PER_EPOCH, 32), LARGEST_BATCH)
+        usual = min(max(len(targets) // BATCHES_PER_EPOCH, SMALLEST_BATCH), LARGEST_BATCH)
         batches = network.batches(pairs, targets, self.batch_size or usual, rng)
         done = (np.arange(self.steps) + 0.5) / self.steps
         step_sizes = self.step_size * np.minimum(done / WARM_UP, 1) * (1 - done)

@@ -12,6 +12,7 @@ QUANTILES, QUANTILE_SIGMAS = (0.1, 0.3), (1.28, 0.52)
 """Two quantiles of the readings that are taken to hold only noise, and how many standard
 deviations below the mean a Gaussian has them."""
 LEAST_SCATTER = 0.01
+"""Rounded readings can tie at both quantiles, which would make them seem exact."""
 MOST_JITTER = 0.12
 """What scatters the weakest readings may be an error in dB, which the strongest then share."""
 

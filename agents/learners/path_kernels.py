@@ -12,6 +12,11 @@ WARP = 0.75
 codebook, so a small step changes its pattern by a large factor."""
 SCATTER = (2**0.5, (1 + 5**0.5) / 2)
 """Multiples of these, modulo 1, spread evenly over a square."""
+SCATTER_ABOVE = 0.4
+"""In bins. A wide cell's centre is not typical of it: a whole bin's is a null of every other DFT
+beam. So wider cells than this take their direction from elsewhere inside."""
+ON_AXIS = 1e-16
+"""Both parts of a gain vanish on the beam's own direction. Adding this to each gives 1 there."""
 
 
 @njit(cache=True, error_model="numpy")
@@ -30,8 +35,7 @@ def axis_gains(elements: int, spacing: float, beams: Floats, cosines: Floats) ->
         for n in range(len(cosines)):
             above = trig[0, n] * fast_cos - trig[1, n] * fast_sin
             below = trig[2, n] * slow_cos - trig[3, n] * slow_sin
-            # Both vanish on the beam's own direction, where the gain is 1.
-            gains[beam, n] = (above * above + 1e-16) / (below * below + 1e-16) + NULL_DEPTH
+            gains[beam, n] = (above * above + ON_AXIS) / (below * below + ON_AXIS) + NULL_DEPTH
     return gains
 
 
@@ -43,6 +47,7 @@ def split(squares: Floats, counts: Floats, live: Bools) -> tuple[Floats, Floats,
     Returns the parts, (parts, 4), a direction in each, (2, parts), and their priors, (parts,).
     """
     dimensions = max(1, int(live[0]) + int(live[1]))
+    # Rounding a square's side up makes less than three times its count of parts.
     room = int(3 * counts.sum()) + len(counts)
     parts, directions, priors = np.empty((room, 4)), np.zeros((2, room)), np.empty(room)
     made, owed = 0, 0.5
@@ -65,8 +70,7 @@ def split(squares: Floats, counts: Floats, live: Bools) -> tuple[Floats, Floats,
                         continue
                     place += width * ((column if axis else row) - (side - 1) / 2)
                     parts[made, axis] = place
-                    # The centre of a whole bin is a null of every other DFT beam: not typical.
-                    if width > 0.4:
+                    if width > SCATTER_ABOVE:
                         place += width * ((made + 1) * SCATTER[axis] % 1 - 0.5)
                     turn = 2 * np.pi * place
                     directions[axis, made] = place - WARP * np.sin(turn) / (2 * np.pi)

@@ -25,14 +25,18 @@ in a null of every sounded beam could explain any reading."""
 ZOOMS = 3
 """The most times that cells are split after the first search."""
 ZOOM_CELLS = 64
+"""At each end, after a zoom."""
 RIVALS, RIVAL_DEPTH = 8, 3.0
 """A coarse cell can miss a narrow peak inside it. So before a zoom the evidence is flattened, until
 this many cells lie within this many nats of the best. A planar end takes twice the cells."""
 LEAST_FLATTENING = 1.5
+"""An end that is sharp enough is flattened too, since the other's zoom may move its peak."""
 STRENGTH_CAP = 1.3
 """Of the typical strength. A few hypotheses in deep nulls would otherwise rule the mean."""
 NEGLIGIBLE = -30.0
 """In nats below the best hypothesis. Clipping here keeps single precision from underflowing."""
+LEAST_STRENGTH, LEAST_SHARE = 1e-9, np.float32(1e-12)
+"""Floors for what has its logarithm taken."""
 
 
 class Peak(NamedTuple):
@@ -71,7 +75,7 @@ class Path:
     def seen_at(self, ue: int, bs: int, snr: float) -> "Path":
         """The part of this posterior in which the path gives one pair at least `snr`."""
         seen = self.strength * self.ue.gains[ue, :, None] * self.bs.gains[bs] >= snr
-        chance = self.chance * (seen + np.float32(1e-12))
+        chance = self.chance * (seen + LEAST_SHARE)
         share = chance.sum()
         return replace(self, chance=chance / share, log_odds=self.log_odds + math.log(share))
 
@@ -96,11 +100,10 @@ def locate(
     residual = energies.snr - others
     while True:
         q, s = energies.correlate(ue.gains, bs.gains, weights, residual)
-        strength = np.maximum(q / s, 1e-9)
+        strength = np.maximum(q / s, LEAST_STRENGTH)
         t = np.maximum(q * strength, 1)
-        evidence = (t - 1 - np.log(t)) / 2 - STRENGTH_DECAY * np.log(
-            np.maximum(strength / usual, 1)
-        )
+        evidence = (t - 1 - np.log(t)) / 2
+        evidence -= STRENGTH_DECAY * np.log(np.maximum(strength / usual, 1))
         evidence += ue.log_prior[:, None]
         evidence += bs.log_prior
         top = evidence.max()
