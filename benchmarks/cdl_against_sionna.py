@@ -1,8 +1,9 @@
 """Compare the best pair's gain on our CDL channels with that on Sionna's.
 
-Prints both sets of quantiles, and rewrites the table of Sionna's that the tests compare with.
+Prints both sets of quantiles. `--out` writes the table of Sionna's that the tests compare with.
 """
 
+import argparse
 import csv
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from sionna_trial import CDL_BS, CDL_UE, ClusteredLink, Receiver, prepare
 
 from beamscout.sim.setup import Setup
 
-TABLE = Path(__file__).parents[1] / "tests" / "data" / "cdl_sionna_quantiles.csv"
 DRAWS = 1000
 PERCENTS = (5, 25, 50, 75, 95)
 TURNED = [{"profile": profile, "element": "isotropic"} for profile in "ABCDE"]
@@ -24,19 +24,19 @@ HELD = [
 """With the tables' own azimuths, so a mirrored axis or swapped ends would move the best pair."""
 
 
-def sionna_matrices(case: dict) -> np.ndarray:
+def sionna_matrices(case: dict, draws: int) -> np.ndarray:
     if case in HELD:
         held = [[case["ue_bearing_deg"], 0.0], [case["bs_bearing_deg"], case["bs_downtilt_deg"]]]
         link = ClusteredLink(case["profile"], "38.901", held)
     else:
         link = ClusteredLink(case["profile"])
     receiver, matrices = Receiver(), []
-    while len(matrices) < DRAWS:
+    while len(matrices) < draws:
         matrices += [receiver.rse(channel, noisy=False).numpy() for channel in link.draw()]
-    return np.array(matrices[:DRAWS])
+    return np.array(matrices[:draws])
 
 
-def our_matrices(case: dict) -> np.ndarray:
+def our_matrices(case: dict, draws: int) -> np.ndarray:
     def end(name: str, shape: tuple[int, int]) -> dict:
         angles = {key: case.get(f"{name}_{key}", 0.0) for key in ("bearing_deg", "downtilt_deg")}
         return {"antennas": shape, "element": case["element"]} | angles
@@ -45,7 +45,7 @@ def our_matrices(case: dict) -> np.ndarray:
     setup = Setup.model_validate(
         {"ue": end("ue", CDL_UE), "bs": end("bs", CDL_BS), "channel": channel}
     )
-    return np.array([setup.draw_links(trial)[0].snr_matrix(0) for trial in range(DRAWS)])
+    return np.array([setup.draw_links(trial)[0].snr_matrix(0) for trial in range(draws)])
 
 
 def summary(case: dict, matrices: np.ndarray) -> dict:
@@ -60,16 +60,22 @@ def summary(case: dict, matrices: np.ndarray) -> dict:
 
 @torch.inference_mode()
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=DRAWS, help="channels for each case")
+    parser.add_argument("--out", type=Path, help="a CSV file for Sionna's quantiles")
+    options = parser.parse_args()
     prepare()
     rows = []
     for case in TURNED + HELD:
-        theirs, ours = summary(case, sionna_matrices(case)), summary(case, our_matrices(case))
+        theirs = summary(case, sionna_matrices(case, options.draws))
+        ours = summary(case, our_matrices(case, options.draws))
         print(*case.values(), "\n  Sionna   ", *theirs.values(), "\n  beamscout", *ours.values())
-        rows.append(case | {"draws": DRAWS} | theirs)
-    with TABLE.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[-1]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
+        rows.append(case | {"draws": options.draws} | theirs)
+    if options.out:
+        with options.out.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list(rows[-1]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,9 @@ OVERHEADS = (0.125, 0.25)
 TRIALS = {"UAV": range(4 * 47), "DeepSense": range(0, 915, 5), "UCLA": range(0, 1509, 8)}
 """Each UAV scan four times, and about as many sweeps from all through the other two sets."""
 TRACKING_SLOTS = 16
+SWEEP_SLOTS = (4, 8, TRACKING_SLOTS)
+SHOWN_SHARE = 0.3
+"""Of a scan's readings, for completion. The rest are hidden."""
 UAV_ORDER = [*range(41, 31, -1), *range(10)]
 
 
@@ -63,7 +66,7 @@ def scored(rows: Iterable[dict[str, Any]]) -> str:
     return f"{np.mean(loss_db <= HIT_DB):.0%}, {loss_db.mean():.1f} dB"
 
 
-def aligning(sets: dict[str, dict[str, Any]]) -> pd.DataFrame:
+def aligning(sets: dict[str, dict[str, Any]], scans: int | None) -> pd.DataFrame:
     """The share within 1 dB, and the mean loss."""
     table = {}
     for name, scenario in sets.items():
@@ -71,34 +74,32 @@ def aligning(sets: dict[str, dict[str, Any]]) -> pd.DataFrame:
             setup = setup_of(scenario, budget={"overhead": overhead})
             task = setup.task(Streams(SEED, 0))
             table[f"{name}, {setup.budget_slots} slots"] = {
-                label: scored(simulate(setup, kind, trial)[0] for trial in TRIALS[name])
+                label: scored(simulate(setup, kind, trial)[0] for trial in TRIALS[name][:scans])
                 for label, kind in ((label, agent_class(label)) for label in AGENTS)
                 if label not in ("exhaustive", "tracker") and not kind().refusal(task)
             }
     return pd.DataFrame(table)
 
 
-def tracking(scenario: dict[str, Any], folder: Path) -> pd.DataFrame:
+def tracking(scenario: dict[str, Any], folder: Path, scans: int | None) -> pd.DataFrame:
     """One sweep to a block, through every pass."""
     passes = folder / "deepsense_sweeps/scenario6_seq_index_1-915.npy"
-    lengths = np.unique(np.load(passes), return_counts=True)[1]
+    lengths = np.unique(np.load(passes), return_counts=True)[1][:scans]
     channel = {**scenario["channel"], "in_sequence": True, "passes_file": passes}
     setup = setup_of({"channel": channel}, timing={"blocks": int(lengths.max())})
-    contenders: dict[str, tuple[Callable[[], Agent], int]] = {
-        "tracker": (agent_class("tracker"), TRACKING_SLOTS),
-        "tracker, hysteresis_db: 0": (
-            partial(agent_class("tracker"), hysteresis_db=0),
-            TRACKING_SLOTS,
-        ),
+    tracker = agent_class("tracker")
+    contenders: dict[str, tuple[Callable[[], Agent], Iterable[int]]] = {
+        "tracker": (tracker, [TRACKING_SLOTS]),
+        "tracker, hysteresis_db: 0": (partial(tracker, hysteresis_db=0), [TRACKING_SLOTS]),
         **{
-            f"{name}, in every block": (agent_class(name), 0)
+            f"{name}, in every block": (agent_class(name), SWEEP_SLOTS)
             for name in ("sector_sweep", "gaussian_process")
         },
-        "exhaustive, in every block": (agent_class("exhaustive"), setup.exhaustive_slots),
+        "exhaustive, in every block": (agent_class("exhaustive"), [setup.exhaustive_slots]),
     }
     table = []
-    for label, (make_agent, stated) in contenders.items():
-        for slots in [stated] if stated else [4, 8, TRACKING_SLOTS]:
+    for label, (make_agent, budgets) in contenders.items():
+        for slots in budgets:
             played = [
                 pd.DataFrame(simulate(setup, make_agent, trial, budget_slots=slots)[:length])
                 for trial, length in enumerate(lengths)
@@ -111,15 +112,15 @@ def tracking(scenario: dict[str, Any], folder: Path) -> pd.DataFrame:
     return pd.DataFrame(table, columns=columns).set_index("agent")
 
 
-def completing(sets: dict[str, dict[str, Any]]) -> pd.DataFrame:
-    """The median over scans of the RMS error on the 70% of readings that are hidden."""
+def completing(sets: dict[str, dict[str, Any]], scans: int | None) -> pd.DataFrame:
+    """The median over scans of the RMS error on the readings that are hidden."""
     table: dict[str, dict[str, str]] = {}
     for name, scenario in sets.items():
         setup, rng = setup_of(scenario), np.random.default_rng(SEED)
         errors: dict[str, list[float]] = {"gaussian_process": [], "nmf": [], "a constant": []}
-        for trial in TRIALS[name][::4]:
+        for trial in TRIALS[name][::4][:scans]:
             truth = 10 * np.log10(setup.draw_links(trial)[0].snr_matrix(0))
-            shown = np.where(rng.random(truth.shape) < 0.3, truth, np.nan)
+            shown = np.where(rng.random(truth.shape) < SHOWN_SHARE, truth, np.nan)
             for agent, found in errors.items():
                 guess = np.nanmean(shown)
                 if agent in AGENTS:
@@ -137,11 +138,13 @@ def print_table(table: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="DATA_FOLDER")
-    folder = parser.parse_args().folder
+    parser.add_argument("--scans", type=int, help="use only this many scans, or passes, of a set")
+    options = parser.parse_args()
+    folder, scans = options.folder, options.scans
     sets = scenarios(folder)
-    print_table(aligning(sets))
-    print_table(tracking(sets["DeepSense"], folder))
-    print_table(completing(sets))
+    print_table(aligning(sets, scans))
+    print_table(tracking(sets["DeepSense"], folder, scans))
+    print_table(completing(sets, scans))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,42 @@
+"""The quick samples run exactly as typed, page by page, in an empty folder."""
+
+import doctest
+import importlib
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+import beamscout
+from beamscout.study.plan import Plan
+from beamscout.study.scenario import load_scenario
+
+from .manual import PAGES, blocks
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_samples_run(page, cli):
+    names = {"__name__": "__main__"}
+    for block in blocks(page):
+        if block.write_file():
+            continue
+        if block.language == "python":
+            exec(compile(block.text, str(block), "exec"), names)
+        elif block.language == "yaml":
+            Path("sample.yaml").write_text(block.text, "utf-8")
+            assert Plan(load_scenario("sample.yaml")).runs
+        elif block.language == "sh":
+            for program, *arguments in block.commands:
+                assert program == "beamscout", f"{block}: no test runs {program}"
+                status, _, messages = cli(*arguments)
+                assert status == 0, messages
+        else:
+            # Those are in test_console_blocks.py.
+            assert block.language == "console", f"{block}: no test runs this language"
+
+
+def test_the_docstrings_examples_run():
+    modules = [module.name for module in pkgutil.walk_packages(beamscout.__path__, "beamscout.")]
+    results = [doctest.testmod(importlib.import_module(name)) for name in modules]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0
