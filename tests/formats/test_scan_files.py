@@ -116,6 +116,44 @@ def test_ids_are_never_taken_for_readings_nor_readings_for_ids(tmp_path, down, a
         assert (ue.ids, bs.ids) == (tuple(frame.index), tuple(frame.columns))
 
 
+COUNTS = np.array([[31, 42, 51, 38, 29, 3], [33, 98, 2210, 64, 30, 31.5], [9, 41, 76, 45, 31, 28]])
+"""Linear powers, nearly all of them whole numbers."""
+
+
+def beside_ids(values, ids, kind):
+    frame = pd.DataFrame(values[:, : len(ids)], columns=ids)
+    return frame.to_csv(index=False) if kind == "row" else frame.T.to_csv(header=False)
+
+
+@pytest.mark.parametrize("kind", ["row", "column"])
+@pytest.mark.parametrize("ids", [(0, 1, 2, 32, 33, 34), (1, 2, 4, 5, 7, 8), (34, 33, 32, 0, 1, 2)])
+def test_ids_that_skip_are_told_from_whole_readings(tmp_path, ids, kind):
+    axes = ["ue", "bs"] if kind == "row" else ["bs", "ue"]
+    scans, _, bs = read(tmp_path, beside_ids(COUNTS, ids, kind), axes=axes)
+    np.testing.assert_array_equal(scans.power, [COUNTS])
+    assert bs.ids == ids
+
+
+@pytest.mark.parametrize("kind", ["row", "column"])
+@pytest.mark.parametrize(
+    "ids", [(0, 2, 5, 9, 14, 700), (41, 42, 43, 45, 46, 47), (5, 17, 2, 40, 9, 11), (0, 1, 4, 5)]
+)
+def test_what_could_be_ids_or_readings_is_refused_until_it_is_framed(tmp_path, ids, kind):
+    values = 100 * COUNTS[[0, 1, 2, 0], : len(ids)]
+    with pytest.raises(InputError, match=f"line 1: the first {kind} could be beam ids or readings"):
+        read(tmp_path, beside_ids(values, ids, kind), axes=["ue", "bs"])
+    scans, _, bs = read(tmp_path, pd.DataFrame(values, columns=ids).to_csv())
+    np.testing.assert_array_equal(scans.power, [values])
+    assert bs.ids == ids
+
+
+def test_whole_readings_with_no_ids_keep_their_first_row_and_column(tmp_path):
+    rising = np.outer([3, 1, 9, 2, 4], [10, 30, 40, 90, 200])
+    for rse in (COUNTS, rising):
+        text = pd.DataFrame(rse).to_csv(index=False, header=False)
+        np.testing.assert_array_equal(read(tmp_path, text)[0].power, [rse])
+
+
 def test_a_made_up_matrix_that_counts_keeps_its_first_row_and_column(tmp_path):
     rse = np.outer(range(1, 6), range(1, 7))
     text = pd.DataFrame(rse).to_csv(index=False, header=False)

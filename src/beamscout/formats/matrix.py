@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, Literal
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Matrix:
             return cls._below_header(replace(rows, names=names, header_line=int(inner.lines[0])))
         inner = inner.without_empty_cells()
         side = _labels(inner, inner.cells[0].dropna())
-        if all(map(_is_word, side)) or _leads(inner, _columns(inner.cells), of_powers):
+        if all(map(_is_word, side)) or _leads(inner, inner.cells, "column", of_powers):
             return cls(inner, list(range(1, inner.width)), distinct_labels(inner, 0), None)
         # With no ids to say otherwise, empty margins are unsounded beams.
         return cls(table, list(range(table.width)), None, None)
@@ -94,16 +95,17 @@ def _numeric_header(table: Table, of_powers: bool) -> list[str]:
         is_header = _are_ids(top) and _are_ids(_line(table, _columns(below), 0))
     elif _is_word(corner):
         is_header = not has_digit(str(corner)) and "" not in top
-    elif corner == 0 and of_powers and _leads(table, _columns(below), of_powers):
+    elif corner == 0 and of_powers and _leads(table, below, "column", of_powers):
         # MATLAB's and NumPy's matrices can have no blank corner.
-        corner, is_header = "", _leads(table, table.cells.iloc[:, 1:], of_powers)
+        corner, is_header = "", _leads(table, table.cells.iloc[:, 1:], "row", of_powers)
     else:
-        is_header = _leads(table, table.cells, of_powers)
+        is_header = _leads(table, table.cells, "row", of_powers)
     return [str(cell) for cell in (corner, *top)] if is_header else []
 
 
-def _leads(table: Table, cells: Any, of_powers: bool) -> bool:
-    """Whether the first row of these cells is ids, with no blank corner to say so."""
+def _leads(table: Table, cells: Any, kind: Literal["row", "column"], of_powers: bool) -> bool:
+    """Whether the first row or column of these cells is ids, with no blank corner to say so."""
+    cells = cells if kind == "row" else _columns(cells)
     if len(cells) < 2:
         return False
     first = _line(table, cells, 0)
@@ -112,13 +114,46 @@ def _leads(table: Table, cells: Any, of_powers: bool) -> bool:
     size = len(first)
     if size >= SHORTEST_COUNT and first in ([*range(size)], [*range(1, size + 1)]):
         return True
-    if not of_powers or size < SHORTEST_IDS or not _are_ids(first):
+    if not of_powers or size < SHORTEST_COUNT or not _are_ids(first):
         return False
-    if _evenly_spaced(first):
+    if size >= SHORTEST_IDS and _evenly_spaced(first):
         return any(value_of(str(each)) >= 0 for each in first)  # Angles reach 0; dBm do not.
-    sample = cells.iloc[1 : SAMPLED_LINES + 1, 1:].dropna(how="all").to_numpy().ravel()
-    values = [label for label in _labels(table, sample) if label != "nan"]
-    return 4 * sum(map(_is_index, values)) < len(values)
+    sample = cells.iloc[1 : SAMPLED_LINES + 1].dropna(how="all").to_numpy()
+    others = [[label for label in _labels(table, line) if label != "nan"] for line in sample]
+    if (verdict := _lead_by_contrast(first, others)) is None:
+        cause = (
+            f"the first {kind} could be beam ids or readings; "
+            "to say which, give the matrix a row and a column of ids, with a blank corner"
+        )
+        raise table.error(0, cause)
+    return verdict
+
+
+def _lead_by_contrast(first: list[Label], others: list[list[Label]]) -> bool | None:
+    """Whether distinct labels are ids, by how they differ from the other lines. None is doubt."""
+    values = [label for line in others for label in line]
+    ids, whole = _indices(first), _indices(values)
+    is_long, few_are_whole = len(first) >= SHORTEST_IDS, 4 * len(whole) < len(values)
+    if is_long and few_are_whole:
+        return True
+    if len(ids) < len(first) or not values:
+        return False
+    counts = 2 * sum(abs(b - a) == 1 for a, b in pairwise(ids)) >= len(ids) - 1
+    if is_long and counts and min(ids) <= 1:
+        return True
+    in_order = counts or (_rise(ids) and not all(_rise(_indices(line)) for line in others))
+    stand_apart = few_are_whole or max(ids) < min(whole)
+    # A few readings often show one of these signs by chance, and many hardly ever do.
+    in_doubt = (in_order or stand_apart) if is_long else (in_order and stand_apart)
+    return None if in_doubt else False
+
+
+def _indices(labels: list[Label]) -> list[int]:
+    return [int(label) for label in labels if _is_index(label)]
+
+
+def _rise(numbers: list[int]) -> bool:
+    return numbers == sorted(numbers)
 
 
 def _columns(cells: Any) -> Any:
