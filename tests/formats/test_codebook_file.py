@@ -44,6 +44,11 @@ WRITERS = {
     "matlab.csv": as_matlab,
     "parts.csv": parts,
     "named.csv": lambda file: file.write_text(NAMED),
+    "stray.csv": lambda file: file.write_text(NAMED.replace("angle", "Width (3 dB)")),
+    "pandas-twice.csv": lambda file: (
+        pd.DataFrame(PHASES).add_prefix("w").reset_index(names="Unnamed: 0").to_csv(file)
+    ),
+    "pandas-reversed.csv": lambda file: pd.DataFrame(PHASES).iloc[:, ::-1].to_csv(file),
     "reversed.csv": lambda file: file.write_text(
         "\n".join(";".join(line.split(",")[::-1]) for line in NAMED.split())
     ),
@@ -76,6 +81,11 @@ def test_beams_are_picked_by_name_and_conjugating_mirrors_them(tmp_path):
         (NAMED.replace("mid", "left"), "line 3: the name 'left' appears twice"),
         (NAMED.replace("90,180", "NaN,180"), "line 4: column 'Ant2' is empty or NaN"),
         ("0,90,180\n0,0,0\n0,0,90\n0,90,0\n", "3 weights, and the array 4 elements; each row must"),
+        (NAMED.replace("Ant4", "Gain1"), "line 1: .*4 elements.* 3 like 'Ant1' and 1 like 'Gain1'"),
+        ("name,0,1,2,Gain1\nup,0,90,180,12\n", "line 1: .*3 like '0' and 1 like 'Gain1'"),
+        ("Amp1,Phase1,Amp2,Phase2\n1,0,1,90\n", "2 like 'Amp1' and 2 like 'Phase1'"),
+        ("a1,a2,a3,a4,p1,p2,p3,p4\n9,9,9,9,0,0,0,0\n", "4 like 'a1' and 4 like 'p1'"),
+        ("Ant1,Ant2,Atn3,Ant4,Ant5\n0,10,20,30,40\n", "4 like 'Ant1' and 1 like 'Atn3'"),
         ("0,1.57,3.14,4.71\n", "look like radians"),
         ("1+0j,1+0j,1+0j,1+0j\n0j,0j,0j,0j\n", "line 2: beam 1's weights are all zero"),
     ],

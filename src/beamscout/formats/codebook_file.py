@@ -30,7 +30,7 @@ def read_codebook(
 
     Phases that rise along the array point towards +y. `conjugate` is for the other convention.
     """
-    values, ids, lines = _from_array(file) if is_binary(file) else _from_table(file)
+    values, ids, lines = _from_array(file) if is_binary(file) else _from_table(file, array.elements)
     if values.shape[1] != array.elements:
         cause = f"a beam has {values.shape[1]} weights, and the array {array.elements} elements"
         hint = "; each row must be a beam" if len(values) == array.elements else ""
@@ -55,26 +55,54 @@ def _from_array(file: Path) -> tuple[Array, list[Label] | None, Ints | None]:
     return values.reshape(len(values), -1), None, None
 
 
-def _from_table(file: Path) -> tuple[Array, list[Label] | None, Ints | None]:
+def _from_table(file: Path, elements: int) -> tuple[Array, list[Label] | None, Ints | None]:
     table = read_table(file).without_empty_cells()
     if table.names:
-        columns = sorted(
-            (i for i, name in enumerate(table.names) if has_digit(name)),
-            key=lambda i: [int(number) for number in re.findall(r"\d+", table.names[i])],
-        )
+        columns = [i for i, name in enumerate(table.names) if has_digit(name)]
         ids = _beam_names(table, columns)
     else:
         matrix = Matrix.of(table)
         table, columns, ids = matrix.table, matrix.columns, matrix.row_ids
     if not columns:
         raise table.header_error("no column is numbered as an element, as Ant1, Ant2, … would be")
-    named = [i for i in columns if table.names]
-    if imaginary := [i for i in named if IMAGINARY_PART.search(table.names[i])]:
-        real = [i for i in named if REAL_PART.search(table.names[i])]
-        if len(real) != len(imaginary):
-            raise table.header_error("each element needs one real and one imaginary column")
-        return _values(table, real) + 1j * _values(table, imaginary), ids, table.lines
-    return _values(table, columns), ids, table.lines
+    values = _named_values(table, columns, elements) if table.names else _values(table, columns)
+    return values, ids, table.lines
+
+
+def _named_values(table: Table, numbered: list[int], elements: int) -> Array:
+    """The elements' values, from a column each, or from a real and an imaginary one."""
+    real, imaginary = (
+        _series(table, [i for i in numbered if part.search(table.names[i])], elements)
+        for part in (REAL_PART, IMAGINARY_PART)
+    )
+    if not imaginary:
+        return _values(table, _series(table, numbered, elements))
+    if len(real) != len(imaginary):
+        raise table.header_error("each element needs one real and one imaginary column")
+    return _values(table, real) + 1j * _values(table, imaginary)
+
+
+def _series(table: Table, numbered: list[int], elements: int) -> list[int]:
+    """The columns that are named alike, as Ant1, Ant2, … are, in order, without a stray Gain1."""
+    numbers = {i: [int(each) for each in re.findall(r"\d+", table.names[i])] for i in numbered}
+    by_stem: dict[str, list[int]] = {}
+    for i in sorted(numbered, key=numbers.__getitem__):
+        by_stem.setdefault(re.sub(r"\d", "", name_key(table.names[i])), []).append(i)
+    series, *strays = sorted(by_stem.values(), key=len, reverse=True) or [[]]
+    if not strays:
+        return series
+    own = [numbers[i] for i in series]
+    # A misspelt element fills a gap, and a second long series may be the amplitudes.
+    fills_gap = any(own[0] < each < own[-1] and each not in own for each in numbers.values())
+    if len(series) != elements or fills_gap or 2 * len(strays[0]) > elements:
+        found = " and ".join(
+            f"{len(each)} like {quoted(table.names[each[0]])}" for each in (series, strays[0])
+        )
+        raise table.header_error(
+            f"the array has {elements} elements, and the numbered columns are {found}; "
+            "name the elements' columns alike, and leave numbers out of other names"
+        )
+    return series
 
 
 def _beam_names(table: Table, elements: list[int]) -> list[Label] | None:
