@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
-from beamscout.core.errors import InputError
 from beamscout.core.options import Options
 from beamscout.core.task import End, Task, exhaustive_slots
 from beamscout.sim.channels.base import ChannelModel, Site
@@ -15,8 +14,6 @@ from beamscout.sim.link import Link
 from beamscout.sim.panel import Panel
 from beamscout.sim.settings import BlockageSettings, Budget, LinkSettings, Motion, Timing
 from beamscout.sim.streams import Purpose, Streams
-
-MAX_PAIRS = 4096**2
 
 
 class Setup(Options):
@@ -49,10 +46,7 @@ class Setup(Options):
     @cached_property
     def ends(self) -> tuple[End, End]:
         """The UE and the BS. Reads their codebook files, and the channel's."""
-        ue, bs = self.channel.ends(self.ue.build(), self.bs.build(self.bs.rf_chains))
-        if (pairs := ue.codebook.size * bs.codebook.size) > MAX_PAIRS:
-            raise InputError(f"the codebooks make {pairs:,} pairs, past the limit of {MAX_PAIRS:,}")
-        return ue, bs
+        return self.channel.ends(self.ue.build(), self.bs.build(self.bs.rf_chains))
 
     @cached_property
     def exhaustive_slots(self) -> int:

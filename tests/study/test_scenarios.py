@@ -89,6 +89,15 @@ def test_a_mistake_exits_2_with_its_file_line_and_cause(cli, tmp_path, text, mes
     assert not (tmp_path / "results").exists()
 
 
+def test_too_many_pairs_are_the_scenarios_mistake_whatever_its_files_are_called(cli, tmp_path):
+    (tmp_path / "pairs").write_text("link,gain_db,ue_azimuth_deg,bs_azimuth_deg\n0,0,5,9\n")
+    (tmp_path / "s.yaml").write_text(
+        "channel: {model: paths, file: pairs}\n"
+        "ue: {codebook: {size: 9000}}\nbs: {codebook: {size: 9000}}"
+    )
+    assert "s.yaml, line 3: bs: the codebooks make 81,000,000 pairs" in cli("run", "s.yaml")[2]
+
+
 def test_a_mistake_in_an_override_names_it(cli):
     status, _, error = cli("run", "quickstart", "--set", "link.snrdb=3")
     assert (status, error) == (

@@ -9,6 +9,8 @@ from beamscout.core.codebook import Codebook
 
 HIT_DB = 1.0
 """An answer within this much of the best pair is a hit."""
+MAX_PAIRS = 4096**2
+"""Scoring and completing hold a matrix of all beam pairs: 128 MiB each, at this size."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,14 +16,13 @@ from beamscout.agents.readings import best_pair
 from beamscout.agents.registry import AGENTS, agent_class
 from beamscout.core.codebook import Codebook
 from beamscout.core.errors import InputError, suggestion
-from beamscout.core.task import End, Task
+from beamscout.core.task import MAX_PAIRS, End, Task
 from beamscout.core.types import Floats, Ints
 from beamscout.formats.files import checked_options
 from beamscout.formats.scan_format import ScanFormat, Scans
 from beamscout.formats.scans import read_scans
 from beamscout.formats.table import Label
 from beamscout.sim.hardware import EndSettings
-from beamscout.sim.setup import MAX_PAIRS
 from beamscout.study.matrix_file import write_matrix
 
 log = logging.getLogger(__name__)

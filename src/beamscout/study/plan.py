@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -10,12 +11,13 @@ from typing import Any
 
 from beamscout.agents.base import Agent
 from beamscout.core.errors import InputError
+from beamscout.core.task import MAX_PAIRS
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 from beamscout.study import sweep
 from beamscout.study.agent_spec import AgentSpec, agent_entries, agent_spec, entry_label
 from beamscout.study.document import Document, Key
-from beamscout.study.file_names import files_in, with_files
+from beamscout.study.file_names import with_files
 from beamscout.study.overrides import set_keys
 from beamscout.study.provenance import code_identity, digest, file_digest
 from beamscout.study.record import RunRecord
@@ -130,26 +132,21 @@ class Plan:
             if (rows := setup.timing.blocks * setup.users) > MAX_ROWS_PER_TRIAL:
                 cause = f"blocks × users is {rows:,}, past the limit of {MAX_ROWS_PER_TRIAL:,}"
                 raise point.error(("timing", "blocks"), cause)
-            self._read_files(setup, point)
+            self._read_files(setup)
+            if (pairs := math.prod(end.codebook.size for end in setup.ends)) > MAX_PAIRS:
+                cause = f"the codebooks make {pairs:,} pairs, past the limit of {MAX_PAIRS:,}"
+                raise point.error(("bs",), cause)
             world = with_files(setup.model_dump(mode="json", exclude={"budget"}), self._note_input)
             self._setups[written] = setup, digest(world)
         return self._setups[written]
 
-    def _read_files(self, setup: Setup, point: Document) -> None:
+    def _read_files(self, setup: Setup) -> None:
         """Points share what they have in common, so each file is read once per study."""
         setup.channel = self._channels.setdefault(setup.channel.model_dump_json(), setup.channel)
         first = self._hardware.setdefault(
             setup.model_dump_json(include={"ue", "bs", "channel"}), setup
         )
-        try:
-            setup.ends = first.ends
-        except InputError as error:
-            names_a_file = any(name in str(error) for name in self._named_files(setup))
-            raise error if names_a_file else point.error(("bs",), str(error)) from None
-
-    @staticmethod
-    def _named_files(setup: Setup) -> list[str]:
-        return [file.name for file in files_in(setup.model_dump(mode="json"))]
+        setup.ends = first.ends
 
     def _agent(self, entry: dict[str, Any], point: Document, index: int) -> AgentSpec:
         if (written := (index, repr(entry))) not in self._agents:
