@@ -10,7 +10,7 @@ from beamscout.study.export import export
 from beamscout.study.plan import Plan
 from beamscout.study.results import Results
 from beamscout.study.runner import compute, sole_writer
-from beamscout.study.scenario import ScenarioSource, load_scenario
+from beamscout.study.scenario import Scenario, ScenarioSource, load_scenario
 from beamscout.study.store import Store
 from beamscout.study.user_code import temporary_imports
 
@@ -48,7 +48,6 @@ class Study(Results):
         return f"<Study {self.name!r}: {len(self.record.runs)} runs>"
 
 
-@temporary_imports()
 def run(
     scenario: ScenarioSource,
     overrides: Mapping[str, Any] | None = None,
@@ -67,8 +66,23 @@ def run(
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
-    plan = Plan(load_scenario(scenario, overrides))
     folder = None if out is None else Path(out)
+    return run_loaded(
+        load_scenario(scenario, overrides), folder, workers, scheduler, progress, report
+    )
+
+
+@temporary_imports()
+def run_loaded(
+    scenario: Scenario,
+    folder: Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    progress: bool,
+    report: bool,
+) -> Study:
+    """`run`, for a caller that has read the scenario already."""
+    plan = Plan(scenario)
     with sole_writer(folder):
         store = compute(plan, folder, workers, scheduler, progress)
         study = Study(store, store.study())

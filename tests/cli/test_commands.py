@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pandas as pd
 
 from beamscout.agents.registry import AGENTS
 from beamscout.sim.channels.registry import CHANNELS
+from beamscout.study.document import Document
 
 
 def test_init_copies_a_scenario_that_runs_with_its_files(cli, tmp_path):
@@ -20,6 +22,14 @@ def test_init_copies_a_scenario_that_runs_with_its_files(cli, tmp_path):
     (tmp_path / "mine" / "munich_paths.csv").unlink()
     assert cli("report", folder)[:2] == (0, table)
     assert (folder / "report.html").exists()
+
+
+def test_run_reads_its_scenario_once_and_names_the_folder_after_it(cli, tmp_path):
+    (tmp_path / "s.yaml").write_text("{name: ../my study, trials: 1, agents: [exhaustive]}")
+    with patch.object(Document, "read", wraps=Document.read) as read:
+        assert cli("run", "s.yaml", "--no-report")[0] == 0
+    assert read.call_count == 1
+    assert (tmp_path / "results" / "__my_study" / "trials.csv").exists()
 
 
 def test_init_overwrites_nothing(cli, tmp_path):

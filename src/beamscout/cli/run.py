@@ -29,20 +29,10 @@ def run(
     from beamscout.study.progress import say
     from beamscout.study.scenario import load_scenario
 
-    overrides = parse_overrides(settings)
-    if out is None:
-        name = load_scenario(scenario, overrides).settings.name
-        out = Path("results", re.sub(r"[^\w.-]+|^\.+", "_", name))
+    loaded = load_scenario(scenario, parse_overrides(settings))
+    out = out or Path("results", re.sub(r"[^\w.-]+|^\.+", "_", loaded.settings.name))
     try:
-        study = api.run(
-            scenario,
-            overrides,
-            out=out,
-            workers=workers,
-            scheduler=scheduler,
-            progress=True,
-            report=report,
-        )
+        study = api.run_loaded(loaded, out, workers, scheduler, progress=True, report=report)
     except KeyboardInterrupt:
         say(f"Interrupted. {RESUME}")
         raise
