@@ -27,8 +27,10 @@ class Options(BaseModel):
 
 
 def _existing_file(path: Path) -> Path:
-    resolved = Path(os.path.expanduser(path)).resolve()
-    if not resolved.is_file():
+    if "\0" in str(path):
+        raise ValueError("cannot hold a NUL character, which is what \\0 means in double quotes")
+    resolved = Path(os.path.realpath(os.path.expanduser(path)))
+    if not os.path.isfile(resolved):
         raise ValueError(f"there is no file {resolved}")
     return resolved
 

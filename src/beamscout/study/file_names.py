@@ -47,8 +47,12 @@ def located(value: Any, *folders: Path, key: str = "") -> Any:
     """The data with absolute names. Each file is in the first of `folders` that has it."""
 
     def locate(file: Path) -> str:
-        candidates = [(folder / os.path.expanduser(file)).resolve() for folder in folders]
-        return str(next((found for found in candidates if found.is_file()), candidates[0]))
+        try:
+            candidates = [os.path.realpath(folder / os.path.expanduser(file)) for folder in folders]
+        except ValueError:
+            # No file can have this name. The check of its key says so, with the line.
+            return str(folders[0] / file)
+        return next(filter(os.path.isfile, candidates), candidates[0])
 
     return with_files(value, locate, key)
 
