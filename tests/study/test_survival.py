@@ -35,6 +35,13 @@ class Faulty:
             yield Probe([0], [[0]])
         return Decision(0, 1 // int(draw))
 """
+SLOW_START = """
+import pathlib, sys, time
+
+if "--pipe" in sys.orig_argv:
+    pathlib.Path("a worker is starting").touch()
+    time.sleep(60)
+"""
 SCENARIO = """
 trials: 400
 ue: {antennas: 4}
@@ -70,6 +77,10 @@ def start(folder, *arguments, env=None, **options):
     )
 
 
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def wait_for_rows(folder, process):
     while process.poll() is None:
         uri = f"file:{folder}/out/study.sqlite?mode=ro"
@@ -88,9 +99,6 @@ def resumes(cli, folder, unbroken):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_a_study_resumes_after_a_signal(cli, tmp_path, unbroken, stop, status):
-    def hear_ctrl_c():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     process = start(tmp_path, "--workers", "2", env={"PAUSE_S": "0.05"}, preexec_fn=hear_ctrl_c)
     wait_for_rows(tmp_path, process)
     # Ctrl-C reaches the workers too; `kill -9` leaves them to notice.
@@ -100,6 +108,17 @@ def test_a_study_resumes_after_a_signal(cli, tmp_path, unbroken, stop, status):
     assert "Traceback" not in messages
     assert not beamscout.load(tmp_path / "out").is_complete
     assert "stored already" in resumes(cli, tmp_path, unbroken)
+
+
+def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path, unbroken):
+    (tmp_path / "sitecustomize.py").write_text(SLOW_START)
+    env = {"PYTHONPATH": str(tmp_path)}
+    process = start(tmp_path, "--workers", "2", env=env, preexec_fn=hear_ctrl_c)
+    while process.poll() is None and not (tmp_path / "a worker is starting").exists():
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGINT)
+    messages = process.communicate(timeout=50)[1]
+    assert (process.returncode, messages.count("\n")) == (130, 1), messages
 
 
 def test_a_study_resumes_after_a_worker_dies(cli, tmp_path, unbroken):

@@ -23,6 +23,7 @@ from beamscout.study.plan import Plan, Run
 from beamscout.study.progress import progress_bar
 from beamscout.study.resolved import HEADER, portable_name, resolved, to_yaml
 from beamscout.study.scenario import ScenarioSource, load_scenario
+from beamscout.study.workers import results_of
 
 SCORES = ("relative_nmse", "nmse")
 MOST_FITS = 1_000_000
@@ -176,7 +177,7 @@ def _search(
     ]
     rows = []
     with progress_bar(len(index), progress) as advance:
-        for scores in Parallel(workers, return_as="generator", batch_size=1)(jobs()):
+        for scores in results_of(Parallel(workers, return_as="generator", batch_size=1), jobs()):
             rows += scores
             advance(len(scores))
     errors = pd.DataFrame(rows, pd.MultiIndex.from_tuples(index, names=["agent", "candidate"]))

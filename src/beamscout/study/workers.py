@@ -5,12 +5,18 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing, contextmanager
+from multiprocessing import resource_tracker
+from typing import TYPE_CHECKING, Any
 
 from beamscout.core.errors import StudyStopped
 from beamscout.study.batch import Batch, Finished, run_batch
 from beamscout.study.schedule import Schedule
+
+if TYPE_CHECKING:
+    from joblib import Parallel
 
 SETTLE_SECONDS = 1.0
 """How long a study runs in this process before its length is judged."""
@@ -39,13 +45,35 @@ def _in_pool(batches: Iterator[Batch], workers: int) -> Iterator[Finished]:
         "loky", inner_max_num_threads=1, initializer=_follow_parent, initargs=(os.getpid(),)
     ):
         pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    with warnings.catch_warnings():
+    try:
+        yield from results_of(pool, (delayed(run_batch)(batch) for batch in batches))
+    except BrokenProcessPool:
+        raise StudyStopped("a worker died, perhaps for want of memory") from None
+
+
+def results_of(pool: "Parallel", calls: Iterable[Any]) -> Iterator[Any]:
+    """What a pool that returns a generator yields. Ctrl-C stops it quietly, even as it starts."""
+    with warnings.catch_warnings(), ExitStack() as stack:
         # On an interruption, joblib remarks on the batches that it drops.
         warnings.filterwarnings("ignore", category=UserWarning, module="joblib")
-        try:
-            yield from pool(delayed(run_batch)(batch) for batch in batches)
-        except BrokenProcessPool:
-            raise StudyStopped("a worker died, perhaps for want of memory") from None
+        with _ctrl_c_held():
+            results = stack.enter_context(closing(pool(calls)))
+        yield from results
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """This process hears Ctrl-C afterwards, and those that it starts meanwhile never do."""
+    if os.name != "posix":
+        yield
+        return
+    # The first worker would start this process, which lifts the mask.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow_parent(parent: int) -> None:
