@@ -8,6 +8,7 @@ import pytest
 import beamscout
 from beamscout.study.document import Document
 from beamscout.study.plan import Plan
+from beamscout.study.resolved import study_record
 from beamscout.study.scenario import bundled_scenarios, load_scenario
 
 MISTAKES = [
@@ -67,6 +68,10 @@ MISTAKES = [
     ("cases: {a: {agents: []}}", "line 2: agents: needs a list of agents"),
     ("cases: {a: {agents: [mf, mf]}}", "line 2: agents: 'mf' is listed twice"),
     ("channel: {model: paths, file: ~no-such-user/a.csv}", "channel.file: there is no file"),
+    (r'channel: {model: paths, file: "a\0.csv"}', "line 2: channel.file: cannot hold a NUL"),
+    (r'sweep: {bs.codebook.file: ["~\0", b.csv]}', "line 2: bs.codebook.file: cannot hold a NUL"),
+    (r'agents: ["a\0.py:Mine"]', "line 2: agents: cannot load"),
+    (f"bs: {{codebook: {{file: {'a' * 300}}}}}", "line 2: bs.codebook.file: there is no file"),
     ("channel: {profil: C}\nsweep: {channel.model: [cdl]}", "line 2: channel.profil: unknown key"),
     (
         "sweep:\n  budget.slots: [4]\n  budget.overhead: [0.5]",
@@ -148,6 +153,33 @@ def test_null_means_the_default_and_a_quoted_count_is_a_count():
     found = runs({"bs": {"antennas": "8", "codebook": None}}, agents=None, channel__model=None)
     assert [run.record.label for run in found] == ["exhaustive", "mf", "nmf", "mlp", "sbl"]
     assert found[0].setup.ends[1].codebook.size == 8
+
+
+@pytest.fixture
+def measured(tmp_path):
+    (tmp_path / "scan.csv").write_text("-80,-70,-75\n-60,-72,-81\n")
+    (file := tmp_path / "s.yaml").write_text("channel: {model: measured, file: scan.csv}\n")
+    return file
+
+
+def test_default_agents_are_those_that_can_run(measured, tmp_path):
+    def labels(file, overrides=None):
+        return [run.record.label for run in Plan(load_scenario(file, overrides)).runs]
+
+    able = ["exhaustive", "mf", "nmf", "mlp"]
+    resolved = study_record(Plan(load_scenario(measured, {"agents.mf.rank": 1})), None).scenario
+    (tmp_path / "resolved.yaml").write_text(resolved)
+    assert labels(measured) == labels(tmp_path / "resolved.yaml") == able
+    known = {"channel.known_beams": True, "ue.antennas": 2, "bs.antennas": 3}
+    assert labels(measured, known) == [*able, "sbl"]
+
+
+@pytest.mark.parametrize(
+    "asked", [{"agents": ["mf", "sbl"]}, {"agents.sbl.trials": 3}, {"cases.a.agents": ["sbl"]}]
+)
+def test_an_agent_that_was_asked_for_is_never_left_out(measured, asked):
+    with pytest.raises(beamscout.InputError, match="'sbl' cannot run here"):
+        Plan(load_scenario(measured, asked))
 
 
 def test_overriding_the_trials_reaches_agents_that_state_their_own():

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from beamscout.study.provenance import code_identity, digest, file_digest
 from beamscout.study.record import RunRecord
 from beamscout.study.scenario import Scenario, StudySettings
 from beamscout.study.validation import validated
+
+log = logging.getLogger(__name__)
 
 MAX_RUNS = 50_000
 MAX_ROWS = 50_000_000
@@ -51,8 +54,25 @@ class Plan:
         self._hardware: dict[str, Setup] = {}
         self._channels: dict[str, Any] = {}
         self._agents: dict[tuple[int, str], AgentSpec] = {}
+        self._unfit_defaults: dict[str, str] = {}
+        """Why each default agent that cannot run at some point cannot."""
         self.runs = list(self._runs())
+        if self._unfit_defaults:
+            self._leave_out_unfit_defaults()
         self._check_rows(sum(run.record.rows for run in self.runs))
+
+    def _leave_out_unfit_defaults(self) -> None:
+        """Of the scenario too, so that its resolved form runs again."""
+        for label, reason in self._unfit_defaults.items():
+            log.warning("Leaving out the default agent '%s': %s", label, reason)
+        self.scenario = self.scenario.without_agents(self._unfit_defaults)
+        self.runs = list(self._runs())
+
+    def _is_default(self, entry: dict[str, Any], point: Document) -> bool:
+        """Whether the user neither listed this agent, even in a case, nor set its options."""
+        key = ("agents",)
+        by_case = point.replaced.get(key) != self.scenario.document.replaced.get(key)
+        return self.scenario.has_default_agents and not by_case and set(entry) == {"agent"}
 
     def _runs(self) -> Iterator[Run]:
         document, settings = self.scenario.document, self.scenario.settings
@@ -106,7 +126,9 @@ class Plan:
         if isinstance(built, Agent) and (
             reason := built.refusal(setup.task(Streams(0, 0), budget))
         ):
-            raise point.error(at, f"'{label}' cannot run here: {reason}")
+            if not self._is_default(entry, point):
+                raise point.error(at, f"'{label}' cannot run here: {reason}")
+            self._unfit_defaults[label] = reason
         record = RunRecord(
             key=digest([code_identity(), world, agent.identity, budget]),
             point=number,

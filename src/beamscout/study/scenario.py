@@ -1,7 +1,7 @@
 """A scenario: a setup, the agents to compare on it, and what to sweep."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from beamscout import scenarios
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.options import Options
 from beamscout.sim.setup import Setup
+from beamscout.study.agent_spec import agent_entries, entry_label
 from beamscout.study.document import Document, unshared
 from beamscout.study.file_names import located
 from beamscout.study.overrides import apply_overrides
@@ -35,7 +36,8 @@ class StudySettings(Options):
     """Channels drawn for each sweep point. Trial `t` has the same one for every agent."""
     agents: list[Any] = Field(list(DEFAULT_AGENTS), min_length=1)
     """Each is a name, `file.py:Class`, `module:Class`, or a mapping with `agent`, its options,
-    and optionally `label`, `vary` and `trials`."""
+    and optionally `label`, `vary` and `trials`. Default agents that cannot run on the scenario's
+    channel are left out."""
     sweep: dict[str, Any] = Field({})
     """Dotted keys, each with a list of values. Every combination runs."""
     cases: dict[str, dict[str, Any] | None] = Field({})
@@ -54,6 +56,13 @@ class Scenario:
     document: Document
     settings: StudySettings
     folder: Path
+    has_default_agents: bool
+
+    def without_agents(self, labels: Collection[str]) -> "Scenario":
+        document = self.document.without()
+        entries = agent_entries(document)
+        document.data["agents"] = [entry for entry in entries if entry_label(entry) not in labels]
+        return replace(self, document=document, settings=_study_settings(document))
 
 
 def bundled_scenarios() -> dict[str, Path]:
@@ -81,11 +90,12 @@ def load_scenario(source: ScenarioSource, overrides: Mapping[str, Any] | None = 
         file = find_scenario(source)
         document, folder = Document.read(file), file.resolve().parent
         document.data.setdefault("name", file.stem[:100])
+    has_default_agents = {**document.data, **(overrides or {})}.get("agents") is None
     document.data = _with_defaults(located(document.data, folder))
     _study_settings(document)
     apply_overrides(document, located(unshared(dict(overrides or {})), Path.cwd(), folder))
     document.data = _with_defaults(document.data)
-    return Scenario(document, _study_settings(document), folder)
+    return Scenario(document, _study_settings(document), folder, has_default_agents)
 
 
 def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:
