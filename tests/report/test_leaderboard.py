@@ -5,7 +5,10 @@ from scipy.optimize import linprog
 import beamscout
 from beamscout import Decision, Probe
 from beamscout.agents.registry import AGENTS
-from beamscout.report.leaderboard import leaderboard, leaderboard_figures
+from beamscout.report.leaderboard import leaderboard
+from beamscout.report.leaderboard_figures import leaderboard_figures
+from beamscout.report.standings import Board
+from beamscout.report.tables import leaderboard_table
 from beamscout.study.frontier import cheapest_mix
 from beamscout.study.plan import Plan
 from beamscout.study.scenario import load_scenario
@@ -75,7 +78,7 @@ def test_the_interval_is_that_of_the_hit_rate_where_one_run_decides(monkeypatch)
 
 
 def test_the_figures_show_each_link_and_only_stated_confidences(study):
-    figures = leaderboard_figures(study)
+    figures = dict(leaderboard_figures(Board(study)))
     assert list(figures) == ["leaderboard", "leaderboard_curves", "confidence"]
     for figure in figures.values():
         figure.draw_without_rendering()
@@ -85,10 +88,25 @@ def test_the_figures_show_each_link_and_only_stated_confidences(study):
     assert [text.get_text() for text in legend.get_texts()] == ["hiepm (shaped beams, feedback)"]
 
 
+def test_a_near_miss_never_reads_as_the_target():
+    keys = {"trials": 2, "agents": [Fragile], "sweep": {"budget.slots": [2, 3]}}
+    study = beamscout.run(SMALL | keys, workers=1)
+    study.summary["hit_rate"] = 0.8975
+    figure = dict(leaderboard_figures(Board(study)))["leaderboard"]
+    assert "89% hit" in [text.get_text() for text in figure.axes[0].texts]
+    table = leaderboard_table(leaderboard(study), 1)
+    assert table.rows[0][table.header.index("best_hit_rate")].text == "89.75%"
+
+
+def test_the_pages_table_does_not_round_a_swept_value(study):
+    ranking = leaderboard(study).assign(**{"motion.speed_mps": 0.004})
+    assert leaderboard_table(ranking, 1).rows[0][-1].text == "0.004"
+
+
 def test_a_study_with_no_curves_has_no_leaderboard():
     study = beamscout.run(SMALL | {"trials": 2, "agents": ["exhaustive"]}, workers=1)
     assert leaderboard(study).empty
-    assert leaderboard_figures(study) == {}
+    assert list(leaderboard_figures(Board(study))) == []
 
 
 def test_the_bundled_leaderboard_runs_every_aligner_on_every_link():

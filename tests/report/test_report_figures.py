@@ -1,8 +1,13 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 
+import beamscout
 from beamscout import Decision
-from beamscout.report import panels, style
+from beamscout.report import pair_image, panels, style
+from beamscout.report.heat_map import heat_map
 
 
 class Broken:
@@ -133,6 +138,25 @@ def test_users_wait_in_turn_and_their_rates_add_up(small_study):
     total = study.trials.groupby("users")["effective_rate"].sum() / 6
     assert curve(figures["sum_rate_vs_users"].axes[0], "exhaustive")[:, 1] == pytest.approx(total)
     assert curve(figures["fairness_vs_users"].axes[0], "exhaustive")[0, 1] == 1
+
+
+def test_a_study_that_was_interrupted_at_its_first_point_draws(small_study, tmp_path):
+    small_study(tmp_path, agents=["exhaustive"], sweep={"link.snr_db": [0, -10]})
+    with closing(sqlite3.connect(tmp_path / "study.sqlite")) as store, store:
+        store.execute("DELETE FROM rows WHERE run > 1")
+    figures = beamscout.load(tmp_path).figures()
+    assert titles(figures["rate_vs_overhead"]) == ["SNR per antenna: 0 dB"]
+
+
+def test_a_shrunk_heat_map_has_its_peak_under_its_mark(monkeypatch):
+    monkeypatch.setattr(pair_image, "MAX_CELLS", 3)
+    scan = np.full((2, 7), -80.0)
+    scan[1, 5] = -60
+    panel = heat_map(beamscout.complete(scan)).axes[1]
+    (image,), ((across, down),) = panel.images, panel.lines[0].get_xydata()
+    left, right, *_ = image.get_extent()
+    assert (across, down, panel.yaxis_inverted()) == (5, 1, True)
+    assert image.get_array()[1, int(3 * (across - left) / (right - left))] == -60
 
 
 @pytest.mark.filterwarnings("error")

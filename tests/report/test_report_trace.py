@@ -3,7 +3,7 @@ import pytest
 
 from beamscout import Decision, Probe
 from beamscout.core.array import AntennaArray
-from beamscout.report.trace import matrices
+from beamscout.report import pair_image
 from beamscout.report.trace.beams import gains
 from beamscout.report.trace.files import trace_figures
 from beamscout.study.plan import Plan
@@ -37,7 +37,7 @@ def test_the_matrices_show_the_truth_the_soundings_the_prediction_and_the_choice
 
 
 def test_shrinking_a_large_matrix_keeps_its_peak_and_its_readings(monkeypatch):
-    monkeypatch.setattr(matrices, "MAX_CELLS", 3)
+    monkeypatch.setattr(pair_image, "MAX_CELLS", 3)
     replayed, figures = traced(TwoSlots)
     truth, sounded = (panel.images[0].get_array() for panel in figures["alignment"].axes[:2])
     assert truth.max() == pytest.approx(10 * np.log10(1 + replayed.trace.alignments[0].snr.max()))

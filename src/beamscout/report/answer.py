@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from beamscout.report.view import Cells, Line, View, spaced
+from beamscout.report.grouping import spaced
+from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import cell_text
 from beamscout.study.intervals import ratio_interval
 from beamscout.study.summary import paired_rates

@@ -11,13 +11,16 @@ from matplotlib.ticker import MaxNLocator
 
 from beamscout.core.types import Floats
 from beamscout.report import panels, style
+from beamscout.report.grouping import spaced
 from beamscout.report.losses import LOSS_TICKS_DB, loss_scale
-from beamscout.report.view import Cells, Line, View, spaced
+from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import cells_title, shown
 from beamscout.study.results import Results
 
 MAX_CONDITIONS = 3
 MAX_AGENTS = 6
+MAX_NAMES = 10
+LARGE_MARKER_BLOCKS = 50
 RASTER_FROM_BLOCKS = 2000
 """More markers than this would make a PDF slow to open."""
 BEST = style.Look("#BBBBBB", "", "-")
@@ -46,7 +49,7 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
         time_s = np.arange(run.blocks) * run.block_slots * run.slot_us * 1e-6
         marks: dict[str, Any] = look.line | {
             "linestyle": "none",
-            "markersize": 4 if run.blocks <= 50 else 2,
+            "markersize": 4 if run.blocks <= LARGE_MARKER_BLOCKS else 2,
             "markeredgewidth": 0.6,
             "rasterized": run.blocks > RASTER_FROM_BLOCKS,
         }
@@ -73,12 +76,10 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
 
 def _course(results: Results, line: Line) -> Course:
     """The first user in the first trial that did not fail."""
-    rows = (
-        row for row in results.store.rows(line.run, COLUMNS) if row[1] == 0 and row[-1] is not None
-    )
-    return dict(
-        zip(COLUMNS, zip(*itertools.islice(rows, line.run.blocks), strict=True), strict=True)
-    )
+    rows = (dict(zip(COLUMNS, row, strict=True)) for row in results.store.rows(line.run, COLUMNS))
+    scored = (row for row in rows if row["user"] == 0 and row["loss_db"] is not None)
+    blocks = list(itertools.islice(scored, line.run.blocks))
+    return {name: tuple(row[name] for row in blocks) for name in COLUMNS}
 
 
 def _draw_beams(
@@ -94,7 +95,7 @@ def _draw_beams(
         names = sorted(map(str, ids), key=lambda name: (len(name), name))
         places = {name: place for place, name in enumerate(names)}
         chosen, best = (tuple(places[str(beam)] for beam in beams) for beams in (chosen, best))
-        panels.name_ticks(panel, names, "y")
+        panels.name_ticks(panel, names, "y", MAX_NAMES)
     else:
         margin = max(0.8, 0.06 * (max(ids) - min(ids)))
         panel.set_ylim(min(ids) - margin, max(ids) + margin)

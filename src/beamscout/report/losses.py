@@ -17,6 +17,8 @@ LEVELS_DB = np.r_[
     np.linspace(0, HIT_DB, 40, endpoint=False), np.geomspace(HIT_DB, LOSS_TICKS_DB[-1], 160)
 ]
 """Where the curves are evaluated, so that a figure's size does not grow with the study's."""
+MARKER_GAP, MARKER_SHIFT = 40, 7
+"""In levels. Each curve's markers start further on, so that curves which coincide all show."""
 
 
 def loss_distribution(view: View) -> Figure:
@@ -41,7 +43,7 @@ def _draw(view: View, panel: Axes, lines: list[Line]) -> None:
         # A failed trial's loss is NaN, which sorts last.
         losses = np.sort(view.results.column(line.run, "loss_db"), axis=None)
         within = 100 * np.searchsorted(losses, LEVELS_DB, side="right") / len(losses)
-        marked = (7 * order % 40, 40)
+        marked = (MARKER_SHIFT * order % MARKER_GAP, MARKER_GAP)
         look = view.looks[line.run.label].line
         panel.plot(LEVELS_DB, within, drawstyle="steps-post", markevery=marked, **look)
     loss_scale(panel, "x")

@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import panels, style
-from beamscout.report.view import Line, View, by_agent, grouped, is_budget
-from beamscout.report.wording import Metric
+from beamscout.report.grouping import grouped
+from beamscout.report.keys import is_budget
+from beamscout.report.metrics import Metric
+from beamscout.report.view import Line, View, by_agent
 
 OVERHEAD = "Overhead (% of exhaustive search's pilots)"
 
@@ -32,7 +34,7 @@ def against_overhead(view: View, metric: Metric) -> Figure:
         partial(_draw, view, metric, is_log),
         (OVERHEAD, metric.label),
         caption,
-        genie=panels.has_genie(view, metric),
+        genie_of=metric,
     )
 
 
@@ -50,7 +52,7 @@ def _draw(view: View, metric: Metric, is_log: bool, panel: Axes, lines: list[Lin
             )
         if own[0].is_exhaustive and len(own) == 1:
             _level(panel, metric.of(own[0])[0], look)
-    _level(panel, panels.genie_score(lines, metric), style.GENIE)
+    _level(panel, metric.of_genie(lines), style.GENIE)
     panels.frame_scores(panel, metric)
     if is_log:
         style.log_scale(panel, "x")

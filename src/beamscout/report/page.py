@@ -13,8 +13,9 @@ from beamscout.report import style
 from beamscout.report.answer import answers, tally
 from beamscout.report.figures import named_figures
 from beamscout.report.generated import generating
-from beamscout.report.leaderboard import leaderboard
-from beamscout.report.tables import frame_table, summary_table
+from beamscout.report.leaderboard import ranking_of
+from beamscout.report.standings import Board
+from beamscout.report.tables import leaderboard_table, summary_table
 from beamscout.report.view import View
 from beamscout.study.export import replacing, scenario_file, write_table
 from beamscout.study.replay import replay_command
@@ -53,20 +54,20 @@ class Fault(NamedTuple):
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `figures/` and `report.html`, and remove the figures of an earlier report."""
-    view, pictures = View(results), []
-    ranking = leaderboard(results) if view.has_leaderboard else pd.DataFrame()
+    view, board, pictures = View(results), Board(results), []
+    ranking = ranking_of(board) if view.has_leaderboard else pd.DataFrame()
     with generating(folder / ".report-files") as written:
         if len(ranking):
             write_table(folder / "leaderboard.csv", ranking)
             written.append(folder / "leaderboard.csv")
-        for name, figure in named_figures(view):
+        for name, figure in named_figures(view, board):
             png, pdf = style.save(figure, folder / "figures" / name)
             written += [png, pdf]
             pictures.append(_picture(name, figure, png.read_bytes()))
     page = _templates.get_template("page.html").render(
         _findings(view, MAX_ROWS),
         pictures=pictures,
-        leaderboard=frame_table(ranking, MAX_ROWS),
+        leaderboard=leaderboard_table(ranking, MAX_ROWS),
         faults=_faults(results, Path(scenario_file(folder).name)),
     )
     with replacing(folder / "report.html") as stream:
@@ -76,7 +77,7 @@ def write_report(results: Results, folder: Path) -> None:
 def notebook_html(results: Results) -> str:
     """The answer, the first figures and the table, with styles that touch nothing around them."""
     view = View(results)
-    first = itertools.islice(named_figures(view), NOTEBOOK_FIGURES)
+    first = itertools.islice(named_figures(view, Board(results)), NOTEBOOK_FIGURES)
     pictures = [_picture(name, figure, style.png_bytes(figure)) for name, figure in first]
     template = _templates.get_template("findings.html")
     return template.render(_findings(view, NOTEBOOK_ROWS), pictures=pictures)

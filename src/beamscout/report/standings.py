@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from beamscout.report.view import Cells, Line, View, by_agent, grouped
+from beamscout.report.view import Cells, Line, View, by_agent
 from beamscout.study.frontier import Crossing, omega90
 
 
@@ -61,10 +61,6 @@ class Standing:
 
 class Board(View):
     """A study seen as a leaderboard: one curve for each label under each condition."""
-
-    @cached_property
-    def links(self) -> dict[Cells, list[Line]]:
-        return grouped(self.lines, lambda line: line.at(self.condition_keys))
 
     @cached_property
     def freedoms(self) -> dict[str, Freedoms]:

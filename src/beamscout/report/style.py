@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -25,6 +26,8 @@ FONT_PT = 9
 SMALL_PT = 8
 PNG_DPI = 200
 SCREEN_DPI = 115
+LEGEND_LINE_INCHES = 1.55 * SMALL_PT / 72
+LEGEND_MARGIN_INCHES = 0.2
 GREY = "#555555"
 LITERAL: dict[str, Any] = {"parse_math": False}
 """Pass this with any text that a user wrote, so that `$` stays a dollar sign."""
@@ -128,6 +131,11 @@ def new_figure(
     return figure, axes[:panels]
 
 
+def columns_for(panels: int) -> int:
+    """Four panels make a square, and not a row of three with one left over."""
+    return 2 if panels == 4 else 3
+
+
 def title(panel: Axes, text: str) -> None:
     panel.set_title(wrapped(text, 38), fontsize=FONT_PT, y=1, **LITERAL)
 
@@ -164,7 +172,7 @@ def log_scale(panel: Axes, which: Literal["x", "y"]) -> None:
 
 def legend(figure: Figure, entries: Mapping[str, Look]) -> None:
     """One legend to the right of the panels. The figure widens to hold it."""
-    room = (figure.get_figheight() - 0.2) * 72 / (1.55 * SMALL_PT)
+    room = (figure.get_figheight() - LEGEND_MARGIN_INCHES) / LEGEND_LINE_INCHES
     lines = sum(1 + wrapped(label).count("\n") for label in entries)
     box = figure.legend(
         [Line2D([], [], **look.line) for look in entries.values()],
@@ -179,6 +187,13 @@ def legend(figure: Figure, entries: Mapping[str, Look]) -> None:
     for text, label in zip(box.get_texts(), entries, strict=True):
         text.set(text=wrapped(label), **LITERAL)
     figure.set_figwidth(figure.get_figwidth() + box.get_window_extent().width / figure.dpi)
+
+
+def colour_bar(image: ScalarMappable, panels: list[Axes], label: str, **placing: Any) -> None:
+    """One scale beside these panels."""
+    bar = panels[0].figure.colorbar(image, ax=panels, **placing)
+    bar.set_label(label, fontsize=FONT_PT)
+    bar.ax.tick_params(labelsize=SMALL_PT)
 
 
 def screen_width(figure: Figure) -> int:

@@ -1,4 +1,4 @@
-"""Scores against a swept key, against an agent's variants or, with neither, by agent."""
+"""Scores against a swept key, or against an agent's variants."""
 
 from functools import partial
 
@@ -7,23 +7,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import panels, style
-from beamscout.report.view import Cells, Line, View, by_agent, grouped, is_budget, ranked
-from beamscout.report.wording import Metric, cell_text, key_label, metrics, shown
+from beamscout.report.grouping import grouped
+from beamscout.report.keys import Axis, is_budget
+from beamscout.report.metrics import Metric
+from beamscout.report.view import Cells, Line, View, by_agent, ranked
+from beamscout.report.wording import cell_text, key_label
 
-Axis = tuple[str, ...]
 DODGE = 0.6
 """The share of a category's width over which the agents stand side by side."""
+LEAST_TICK_GAP = 1 / 8
+"""Of the axis: swept values that are this far apart each get a tick."""
 
 
 def other_axes(view: View) -> dict[Axis, list[Line]]:
     """What was swept or varied besides the budget, and the runs that it applies to."""
     varied = grouped(view.lines, lambda x: tuple(key for key in x.variant if not is_budget(key)))
-    found = {axis: view.lines for axis in view.axes if not all(map(is_budget, axis))}
-    return found | {
-        axis: lines
-        for axis, lines in varied.items()
-        if axis not in found and len({line.at(axis) for line in lines}) > 1
-    }
+    swept = {axis: view.lines for axis in view.axes if not all(map(is_budget, axis))}
+    found = swept | {axis: lines for axis, lines in varied.items() if axis not in swept}
+    # An interrupted study may have reached only one value of a swept key.
+    return {axis: lines for axis, lines in found.items() if len({x.at(axis) for x in lines}) > 1}
 
 
 def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> Figure:
@@ -44,7 +46,7 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         partial(_draw, view, axis, values, is_numeric, metric),
         (label, metric.label),
         caption,
-        genie=panels.has_genie(view, metric),
+        genie_of=metric,
     )
 
 
@@ -72,7 +74,7 @@ def _draw(
             x += DODGE * ((order + 0.5) / len(agents) - 0.5)
             panels.draw_points(panel, x, metric.of_each(best), view.looks[label], linestyle="none")
     points = by_place(lines)
-    x, genie = np.array(list(points)), [panels.genie_score(at, metric) for at in points.values()]
+    x, genie = np.array(list(points)), [metric.of_genie(at) for at in points.values()]
     if is_numeric:
         panel.plot(x, genie, **style.GENIE.line)
         _number_ticks(panel, axis[0], sorted(places.values()))
@@ -88,30 +90,5 @@ def _number_ticks(panel: Axes, key: str, numbers: list[float]) -> None:
     if is_log:
         style.log_scale(panel, "x")
     gaps = np.diff(np.log(numbers) if is_log else numbers)
-    if gaps.min() >= gaps.sum() / 8:
+    if gaps.min() >= LEAST_TICK_GAP * gaps.sum():
         panel.set_xticks(numbers, [f"{number:g}" for number in numbers])
-
-
-def agents_side_by_side(view: View) -> Figure:
-    """For a study of one condition and one budget, where curves would be single points."""
-    lines = [line for line in ranked(view.lines) if line.run.label in view.drawn][::-1]
-    scores = metrics(view)
-    height = 0.75 + 0.24 * max(len(lines), 3)
-    figure, axes = style.new_figure(len(scores), panel_inches=(3.3, height), sharey=True)
-    for panel, metric in zip(axes, scores, strict=True):
-        for place, line in enumerate(lines):
-            (value, low, high), look = metric.of(line), view.looks[line.run.label]
-            panel.plot([low, high], [place, place], color=look.colour, linewidth=0.9)
-            panel.plot(value, place, **look.line)
-        if np.isfinite(genie := panels.genie_score(lines, metric)):
-            panel.axvline(genie, color=style.GREY, linestyle=style.GENIE.dash, linewidth=0.9)
-        panel.set_xlabel(metric.label)
-        panels.frame_scores(panel, metric, "x")
-    names = [style.wrapped(view.names[line.run.label], max_lines=2) for line in lines]
-    axes[0].set_yticks(range(len(lines)), names, **style.LITERAL)
-    axes[0].set_ylim(-0.6, len(lines) - 0.4)
-    return style.captioned(
-        figure,
-        "Each agent's scores. Bars are 95% intervals, and the dotted line is the genie.",
-        shown(len(lines), len(view.lines), "agents"),
-    )

@@ -27,6 +27,10 @@ SCORES = {
     "fairness": ("Fairness", "{:.3f}"),
     "agent_ms": ("Agent CPU (ms)", "{:,.2f}"),
 }
+STANDINGS = {
+    **dict.fromkeys(("omega90", "rounds", "agent_ms", "best_hit_slots"), "{:,.2f}"),
+    "best_hit_rate": "{:.2%}",
+}
 
 
 class Entry(NamedTuple):
@@ -60,15 +64,15 @@ def summary_table(view: View, max_rows: int) -> Table:
     return Table(header, rows, len(view.lines))
 
 
-def frame_table(frame: pd.DataFrame, max_rows: int) -> Table:
-    """Any table. Columns that end in `_low` and `_high` become their value's interval."""
-    ends = {f"{name}_{end}" for name in frame for end in ("low", "high")}
-    names = [name for name in frame if name not in ends]
+def leaderboard_table(ranking: pd.DataFrame, max_rows: int) -> Table:
+    """The columns keep their names in `leaderboard.csv`. An interval stands under its value."""
+    ends = {f"{name}_{end}" for name in STANDINGS for end in ("low", "high")}
+    names = [name for name in ranking if name not in ends]
     rows = [
-        [_score(row, x, "{:,.2f}") if isinstance(row[x], float) else _plain(row[x]) for x in names]
-        for row in frame.head(max_rows).to_dict("records")
+        [_score(row, x, STANDINGS[x]) if x in STANDINGS else _plain(row[x]) for x in names]
+        for row in ranking.head(max_rows).to_dict("records")
     ]
-    return Table(names, rows, len(frame))
+    return Table(names, rows, len(ranking))
 
 
 def _plain(cell: Any) -> Entry:

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from beamscout.report import panels
+from beamscout.report.metrics import RATE, Metric
 from beamscout.report.view import Line, View
-from beamscout.report.wording import RATE, Metric, best_settings_note
+from beamscout.report.wording import best_settings_note
 from beamscout.study.intervals import mean_interval
 
 

@@ -1,10 +1,6 @@
-"""Scenario keys and scores, as a figure names them."""
+"""Scenario keys and their values, as a figure names them, and the notes under it."""
 
-from typing import NamedTuple
-
-from beamscout.core.task import HIT_DB
-from beamscout.report.view import Cells, Line, View
-from beamscout.study.intervals import Estimate
+from beamscout.report.view import Cells, View
 from beamscout.study.sweep import Cell
 
 UNITS = {
@@ -23,52 +19,6 @@ KEY_NAMES = {
     "motion.rotation_deg_per_s": "Rotation",
     "blockage.rate_per_s": "Blockage rate",
 }
-
-
-class Metric(NamedTuple):
-    name: str
-    """In file names."""
-    column: str
-    title: str
-    unit: str
-
-    @property
-    def label(self) -> str:
-        return f"{self.title} ({self.unit})"
-
-    def caption(self, against: str) -> str:
-        has_interval = self.column in ("effective_rate", "sum_rate", "hit_rate")
-        return f"{self.title}, against {against}{', with 95% intervals' * has_interval}."
-
-    def of(self, line: Line) -> Estimate:
-        """The value in the axis's unit, and its interval, which is NaN where there is none."""
-        column, scale = self.column, 100 if self.unit == "%" else 1
-        if column == "sum_rate":
-            column, scale = "effective_rate", line.run.users
-        value, low, high = (
-            scale * line.scores.get(column + end, float("nan")) for end in ("", "_low", "_high")
-        )
-        return value, low, high
-
-    def of_each(self, lines: list[Line]) -> list[Estimate]:
-        return [self.of(line) for line in lines]
-
-
-RATE = Metric("rate", "effective_rate", "Effective rate", "bit/s/Hz")
-HIT_RATE = Metric("hit_rate", "hit_rate", f"Hit rate, within {HIT_DB:g} dB", "%")
-OUTAGE = Metric("outage", "outage_share", "Blocks in outage", "%")
-USER_RATE = RATE._replace(title="Rate per user")
-WAIT = Metric("wait", "wait_slots", "Wait for alignment", "slots")
-SUM_RATE = Metric("sum_rate", "sum_rate", "Sum rate", "bit/s/Hz")
-FAIRNESS = Metric("fairness", "fairness", "Fairness", "Jain's index")
-
-
-def metrics(view: View) -> list[Metric]:
-    """What is worth drawing in this study."""
-    found = [RATE, HIT_RATE]
-    if any(line.run.users > 1 for line in view.lines):
-        found = [USER_RATE, HIT_RATE, SUM_RATE, WAIT, FAIRNESS]
-    return found + [OUTAGE] * any(line.run.blocks > 1 for line in view.lines)
 
 
 def key_label(key: str) -> str:

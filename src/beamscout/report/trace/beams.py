@@ -10,8 +10,8 @@ from beamscout.core.array import AntennaArray
 from beamscout.core.task import End
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.report import style
+from beamscout.report.grouping import spaced
 from beamscout.report.trace.matrices import BEST
-from beamscout.report.view import spaced
 from beamscout.report.wording import shown
 from beamscout.sim.trace import TracedAlignment
 
@@ -20,7 +20,10 @@ MAX_ROUNDS = 40
 MAX_BEAMS = 16
 """More than this in one panel hide each other."""
 POINTS_PER_ELEMENT = 8
+LEAST_POINTS = 64
+"""Across the visible cosines, so that a small array's lobes are smooth too."""
 FLOOR_DB = -15
+OUTLINE_DB = 3
 COLOURS = [look.colour for look in style.LOOKS.values()][:8]
 ALONG_Y, ALONG_Z = "sin(zenith) · sin(azimuth)", "cos(zenith)"
 
@@ -43,7 +46,8 @@ def beam_figures(alignment: TracedAlignment) -> Iterator[Figure]:
             _draw_end(bs, f"{name}, BS", chains, task.bs, int(best_bs))
         style.legend(figure, {"best beam": BEST})
         note = shown(len(rounds), len(bursts), "rounds, evenly spaced")
-        note += "Brighter is more gain; outlines are 3 dB below each beam's peak." * is_planar
+        if is_planar:
+            note += f"Brighter is more gain; outlines are {OUTLINE_DB} dB below each beam's peak."
         yield style.captioned(figure, "The gain of the beams that each round sounded.", note)
 
 
@@ -52,7 +56,9 @@ def gains(weights: Complexes, array: AntennaArray) -> tuple[Floats, Floats, Floa
     spectrum, cosines = weights.reshape(-1, array.rows, array.columns), []
     for axis, elements in ((1, array.rows), (2, array.columns)):
         # Bin k of an FFT of M points is the response at the cosine k/(M·spacing).
-        points = max(POINTS_PER_ELEMENT * elements, 64, round(32 / array.spacing))
+        points = max(
+            POINTS_PER_ELEMENT * elements, LEAST_POINTS, round(LEAST_POINTS / (2 * array.spacing))
+        )
         reach = int(points * array.spacing) if elements > 1 else 0
         bins = np.array(spaced(range(-reach, reach + 1), points + 1))
         spectrum = np.fft.fft(spectrum, points if reach else 1, axis).take(bins, axis, mode="wrap")
@@ -91,7 +97,7 @@ def _draw_planar(panel: Axes, z: Floats, y: Floats, gain_db: Floats) -> None:
     limits = {"vmin": envelope.max() + FLOOR_DB, "vmax": envelope.max()}
     panel.pcolormesh(y, z, envelope, rasterized=True, **limits)
     for beam in gain_db:
-        if beam.min() < (edge := beam.max() - 3):
+        if beam.min() < (edge := beam.max() - OUTLINE_DB):
             panel.contour(y, z, beam, [edge], colors="black", linewidths=0.6, linestyles="solid")
     panel.set(xlim=(-1, 1), ylim=(-1, 1), xlabel=ALONG_Y, ylabel=ALONG_Z, yticks=[-1, 0, 1])
     panel.grid(False)

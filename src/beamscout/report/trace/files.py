@@ -8,7 +8,7 @@ from beamscout.report import style
 from beamscout.report.generated import generating
 from beamscout.report.trace.beams import beam_figures
 from beamscout.report.trace.matrices import matrices_figure
-from beamscout.report.trace.timeline import timeline_figure
+from beamscout.report.trace.timeline import drawn_block, timeline_figure
 from beamscout.report.wording import cells_title
 from beamscout.study.export import write_rows
 from beamscout.study.replay import Replay
@@ -48,7 +48,7 @@ def subject(replayed: Replay, user: int) -> str:
     run = replayed.run.record
     parts = [run.label, run.variant, cells_title(tuple(run.swept.items()))]
     parts += [f"trial {replayed.trial}"]
-    parts += [f"block {_block(replayed, user)}"] * (run.blocks > 1)
+    parts += [f"block {drawn_block(replayed, user)}"] * (run.blocks > 1)
     parts += [f"user {user}"] * (run.users > 1)
     return ", ".join(filter(None, parts))
 
@@ -56,16 +56,10 @@ def subject(replayed: Replay, user: int) -> str:
 def outcome(replayed: Replay, user: int) -> str:
     if replayed.error is not None:
         return "The trial failed."
-    row = replayed.rows[_block(replayed, user) * replayed.run.record.users + user]
+    row = replayed.rows[drawn_block(replayed, user) * replayed.run.record.users + user]
     return (
         f"Chose UE {row['ue_beam']}, BS {row['bs_beam']}; "
         f"best UE {row['best_ue_beam']}, BS {row['best_bs_beam']}; "
         f"loss {row['loss_db']:.2f} dB; "
         f"pilot slots {row['pilot_slots']:,}; rounds {row['rounds']:,}"
     )
-
-
-def _block(replayed: Replay, user: int) -> int:
-    """Where the drawn alignment began, which is earlier than was asked if it outlasted a block."""
-    began = (kept.task.block for kept in replayed.trace.alignments if kept.user == user)
-    return next(began, replayed.trace.block)

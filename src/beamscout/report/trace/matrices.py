@@ -1,24 +1,24 @@
 """The true RSE matrix, beside what an agent sounded, predicted and chose."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from matplotlib.ticker import MaxNLocator
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Floats
 from beamscout.report import style
-from beamscout.report.panels import name_ticks
+from beamscout.report.pair_image import draw_pairs, label_beams
 from beamscout.sim.score import NO_SIGNAL, checked_pair, sounded_pairs
 from beamscout.sim.trace import TracedAlignment
 
-MAX_CELLS = 256
-"""Along each axis. A larger matrix shows the most of each patch, so that no peak is lost."""
 RANGE_DB = 50
 AIM_RANGE_DB = 20
+UNSOUNDED = "#F2F2F2"
 CHOSEN = style.Look("#D55E00", "s", "none")
 BEST = style.Look("#CC79A7", "o", "none")
 
@@ -34,25 +34,23 @@ def matrices_figure(alignment: TracedAlignment) -> Figure:
     if predicted is not None:
         energies["Predicted"] = np.asarray(predicted, float)
     count = len(energies) + is_shaped
-    columns = 2 if count == 4 else 3
-    figure, axes = style.new_figure(count, columns, panel_inches=(3.7, 3.4))
+    figure, axes = style.new_figure(count, style.columns_for(count), panel_inches=(3.7, 3.4))
     bottom, top = _db(np.array([np.nanmin(truth), np.nanmax(truth)]))
     scale = Normalize(min(max(bottom, top - RANGE_DB), top - 1), top)
     unit = "dB over the noise" if task.noise_power else "dB"
     for panel, (name, matrix) in zip(axes, energies.items(), strict=False):
-        _colour_bar(_image(panel, name, matrix, scale, "viridis"), f"RSE ({unit})")
+        _image(panel, name, matrix, scale, "viridis", f"RSE ({unit})")
     if is_shaped:
         aim, scale = _aim(alignment), Normalize(-AIM_RANGE_DB, 0)
-        image = _image(axes[-1], "Sounded with shaped beams", aim / aim.max(), scale, "Greys")
-        _colour_bar(image, "Pilot energy aimed at the pair (dB)")
+        label = "Pilot energy aimed here (dB)"
+        _image(axes[-1], "Sounded with shaped beams", aim / aim.max(), scale, "Greys", label)
     chosen = checked_pair(alignment.decision, task)
     best = np.unravel_index(np.nanargmax(alignment.snr), task.shape)
     for panel in axes:
         for (ue, bs), look, size in ((best, BEST, 17), (chosen, CHOSEN, 9)):
             (mark,) = panel.plot(bs, ue, clip_on=False, **look.line)
             mark.set(markersize=size, markeredgewidth=1.3, fillstyle="none")
-        _beam_axis(panel, "x", "BS beam", task.bs.codebook)
-        _beam_axis(panel, "y", "UE beam", task.ue.codebook)
+        label_beams(panel, _ids(task.ue.codebook), _ids(task.bs.codebook))
     style.legend(figure, {"chosen": CHOSEN, "best": BEST})
     note = "The agent gave no prediction." * (predicted is None)
     return style.captioned(figure, "The true RSE, what was sounded, and the choice.", note)
@@ -82,38 +80,17 @@ def _overlaps(beams: Array, codebook: Codebook, index_axes: int) -> Floats:
     return np.abs(weights.conj() @ codebook.weights.T) ** 2
 
 
-def _image(panel: Axes, name: str, matrix: Floats, scale: Normalize, colours: str) -> AxesImage:
-    steps = [-(-size // MAX_CELLS) for size in matrix.shape]
-    for axis, step in enumerate(steps):
-        matrix = np.fmax.reduceat(matrix, np.arange(0, matrix.shape[axis], step), axis)
-    height, width = np.multiply(matrix.shape, steps) - 0.5
-    style.title(panel, name)
-    panel.grid(False)
-    return panel.imshow(
-        _db(np.minimum(matrix, 1 / NO_SIGNAL)),
-        colormaps[colours].with_extremes(bad="#F2F2F2"),
-        scale,
-        aspect="auto",
-        interpolation="nearest",
-        origin="lower",
-        extent=(-0.5, width, -0.5, height),
-    )
+def _image(
+    panel: Axes, name: str, matrix: Floats, scale: Normalize, colours: str, label: str
+) -> None:
+    levels = _db(np.minimum(matrix, 1 / NO_SIGNAL))
+    shades = colormaps[colours].with_extremes(bad=UNSOUNDED)
+    image = draw_pairs(panel, name, levels, cmap=shades, norm=scale)
+    style.colour_bar(image, [panel], label, pad=0.02, aspect=28)
 
 
-def _colour_bar(image: AxesImage, label: str) -> None:
-    bar = image.axes.figure.colorbar(image, ax=image.axes, pad=0.02, aspect=28)
-    bar.set_label(label, fontsize=style.SMALL_PT)
-    bar.ax.tick_params(labelsize=style.SMALL_PT)
-
-
-def _beam_axis(panel: Axes, which: str, label: str, codebook: Codebook) -> None:
-    axis = getattr(panel, f"{which}axis")
-    axis.set_label_text(label)
-    if codebook.ids is None:
-        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        getattr(panel, f"set_{which}lim")(-0.5, codebook.size - 0.5)
-    else:
-        name_ticks(panel, [str(name) for name in codebook.ids], which)
+def _ids(codebook: Codebook) -> Sequence[Any]:
+    return range(codebook.size) if codebook.ids is None else codebook.ids
 
 
 def _db(energy: Floats) -> Floats:

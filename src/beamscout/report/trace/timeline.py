@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.view import grouped
+from beamscout.report.grouping import grouped
 from beamscout.report.wording import shown
 from beamscout.sim.trace import Event
 from beamscout.study.replay import Replay
@@ -27,7 +27,7 @@ def timeline_figure(replayed: Replay, user: int) -> Figure:
     lanes = grouped(trace.events, lambda event: _lane(event, user))
     names = [name for name in LANES if name in lanes or name in (PILOTS, FEEDBACK, DATA)]
     figure, axes = style.new_figure(2, 1, panel_inches=(8, 1.1 + 0.25 * len(names)))
-    block = next((kept.task.block for kept in trace.alignments if kept.user == user), trace.block)
+    block = drawn_block(replayed, user)
     start = block * run.block_slots
     own = [event for event in trace.events if event.user == user and event.slot >= start]
     decided = (event for event in own if event.event == "decision feedback" and _end(event) > start)
@@ -44,6 +44,12 @@ def timeline_figure(replayed: Replay, user: int) -> Figure:
         panel.set_xlabel(f"Time (slots of {run.slot_us:g} µs)")
     note = shown(last - first, run.blocks, "blocks")
     return style.captioned(figure, "Who did what, and when.", note)
+
+
+def drawn_block(replayed: Replay, user: int) -> int:
+    """Where the drawn alignment began, which is earlier than was asked if it outlasted a block."""
+    began = (kept.task.block for kept in replayed.trace.alignments if kept.user == user)
+    return next(began, replayed.trace.block)
 
 
 def _lane(event: Event, user: int) -> str | None:

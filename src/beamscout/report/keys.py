@@ -1,0 +1,47 @@
+"""What a study's swept and varied keys are: a budget, an agent's choice, or another problem."""
+
+import json
+import re
+
+from beamscout.sim.setup import Setup
+from beamscout.study.sweep import Cell
+
+Axis = tuple[str, ...]
+
+
+def is_budget(key: str) -> bool:
+    return key.split(".")[0] == "budget"
+
+
+def is_agents_choice(key: str) -> bool:
+    return is_budget(key) or key.startswith("agents.")
+
+
+def changes_the_link(varied_key: str) -> bool:
+    section, dot, _ = varied_key.partition(".")
+    # A receiver of its own is part of an agent, and figures mark those that use its phase.
+    is_own = is_budget(varied_key) or varied_key == "link.receiver"
+    return bool(dot) and section in Setup.model_fields and not is_own
+
+
+def sweep_axes(points: list[dict[str, Cell]]) -> list[Axis]:
+    """The keys that take several values. Keys that move together share an axis."""
+
+    def count(*keys: str) -> int:
+        return len({tuple(point[key] for key in keys) for point in points})
+
+    axes: list[Axis] = []
+    for key in (key for key in points[0] if count(key) > 1):
+        # Linked keys are listed side by side, and do not take every combination of their values.
+        if axes and count(*axes[-1], key) < count(*axes[-1]) * count(key):
+            axes[-1] += (key,)
+        else:
+            axes.append((key,))
+    return axes
+
+
+def variant_cells(variant: str) -> dict[str, Cell]:
+    """A store keeps a variant as its text, `keep=2, risk=0.5`."""
+    settings = re.findall(r"([\w.]+)=(.*?)(?:, (?=[\w.]+=)|$)", variant)
+    is_number = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?").fullmatch
+    return {key: json.loads(text) if is_number(text) else text for key, text in settings}
