@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import beamscout
-from beamscout.papers.ktari_tables import SIZES, TABLE_2
+from beamscout.papers.ktari_printed import SIZES, TABLE_2
 from beamscout.study.plan import Plan
 from beamscout.study.scenario import load_scenario
 

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from beamscout.papers.prasanna import COMPARED, TARGET, VARIANTS, reproduce
-from beamscout.papers.prasanna_problem import Case, score
+from beamscout.papers.prasanna_problem import Case
+from beamscout.papers.prasanna_scores import score
 from beamscout.papers.prasanna_slides import costs_of, slides_steps
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from beamscout import api
 from beamscout.core.errors import StudyStopped
 from beamscout.papers import ktari_figures as figures
+from beamscout.papers.ktari_printed import SIZES
 from beamscout.papers.ktari_tables import TABLES, grid_of, quality_table
 from beamscout.papers.ktari_training import convergence, learning_curves, singular_values
 from beamscout.report.style import save
@@ -21,7 +22,6 @@ from beamscout.study.progress import say
 from beamscout.study.scenario import load_scenario
 
 VERSIONS = ("printed", "physical")
-SMALL_SIZE = 128
 
 
 def reproduce(out: Path, trials: int | None, small: bool, workers: int | None) -> None:
@@ -60,7 +60,7 @@ def _shrunk(name: str) -> dict[str, Any]:
     return {
         "trials": 1,
         "agents.mlp.steps": 30,
-        f"sweep.{sizes}": [row for row in rows if row[0] == SMALL_SIZE],
+        f"sweep.{sizes}": [row for row in rows if row[0] == SIZES[0]],
         "sweep.budget.overhead": [0.1, 0.3],
     }
 

@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from beamscout.papers.ktari_printed import PRINTED_OVERHEAD
 from beamscout.report.style import (
     DASH_DOT,
     DASHED,
@@ -38,7 +39,7 @@ def against_overhead(grid: pd.DataFrame) -> Figure:
 
 def against_power(grid: pd.DataFrame) -> Figure:
     """Figures 8 to 10, for every size."""
-    runs = grid[grid["eta"] == 0.1].dropna(subset="test_median")
+    runs = grid[grid["eta"] == PRINTED_OVERHEAD].dropna(subset="test_median")
     sizes = runs["size"].unique()
     figure, axes = new_figure(2 * len(sizes), len(sizes), panel_inches=(2.6, 2.3), sharey="row")
     panels = iter(axes)
@@ -48,7 +49,7 @@ def against_power(grid: pd.DataFrame) -> Figure:
             _lines(panel, runs[runs["size"] == size], "power_w", column)
             log_scale(panel, "x")
             panel.set(xlabel="transmit power (W)", ylabel=name if size == sizes[0] else "")
-            title(panel, f"{size} × {size}, η = 0.1")
+            title(panel, f"{size} × {size}, η = {PRINTED_OVERHEAD}")
     legend(figure, {**_looks(runs), "a constant": GENIE})
     return figure
 

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from beamscout.agents.learners.iterative import IterativeLearner
 from beamscout.core.relative_error import relative_nmse
 from beamscout.core.types import Floats
+from beamscout.papers.ktari_printed import PRINTED_OVERHEAD
 from beamscout.study.cross_validation import Sample
 from beamscout.study.plan import Run
 
@@ -26,7 +27,7 @@ CURVES = (
 """The learner, size and overhead of each curve, and the paper's figure that shows it."""
 TIMED_TRIALS = 5
 CONVERGED = 0.01
-"""A learner has converged when this share of its whole fall in cost is left."""
+"""A learner has converged when this share of its whole fall in cost, from 1, is left."""
 TO_THE_END = {"sweeps": 200, "tolerance": 1e-5}
 SINGULAR_VALUES = 12
 
@@ -52,9 +53,8 @@ def learning_curves(grid: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
 def convergence(grid: pd.DataFrame, runs: list[Run]) -> pd.DataFrame:
     """Each learner's median iterations and CPU time to converge, at 10% and 1 W."""
     rows = []
-    for index, point in (
-        grid.query("eta == 0.1 and power_w == 1").dropna(subset="test_median").iterrows()
-    ):
+    points = grid[(grid["eta"] == PRINTED_OVERHEAD) & (grid["power_w"] == 1)]
+    for index, point in points.dropna(subset="test_median").iterrows():
         learner = _learner(runs[index])
         learner.set_params(**({} if point["kind"] == "mlp" else TO_THE_END))
         for trial in range(min(point["trials"], TIMED_TRIALS)):

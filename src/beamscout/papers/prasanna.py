@@ -11,12 +11,16 @@ from threadpoolctl import threadpool_limits
 
 from beamscout.agents.learners.correlated_prior import FAMILIES
 from beamscout.papers.prasanna_figures import draw_all
-from beamscout.papers.prasanna_problem import Case, score
+from beamscout.papers.prasanna_problem import Case
+from beamscout.papers.prasanna_scores import score
 from beamscout.papers.prasanna_slides import convergence, speed
 from beamscout.study.export import write_table
 from beamscout.study.progress import say
 
 TRIALS, SMALL_TRIALS = 100, 2
+ITERATIONS, SMALL_ITERATIONS = 1000, 30
+"""Of each solver, for the convergence curves."""
+TIMED_TRIALS = 5
 MAP_TRIAL_SHARE = 0.2
 """The phase transition has many more points than the rest, so each gets fewer trials."""
 SLIDES_CASES = Case("uniform", 0.5), Case("exponential", 0.75)
@@ -71,7 +75,6 @@ def reproduce(out: Path, trials: int | None, small: bool, workers: int | None) -
     `small` keeps two points of each sweep. Only `speed.csv` depends on the machine or the workers.
     """
     trials = trials or (SMALL_TRIALS if small else TRIALS)
-    out.mkdir(parents=True, exist_ok=True)
     tables: dict[str, pd.DataFrame] = {}
 
     def keep(name: str, rows: list[dict[str, Any]]) -> None:
@@ -85,11 +88,11 @@ def reproduce(out: Path, trials: int | None, small: bool, workers: int | None) -
             count = max(1, round(share * trials))
             scores = pool(delayed(score)(case, estimators, count) for case in cases)
             keep(name, [row for rows in scores for row in rows])
-        iterations = 30 if small else 1000
+        iterations = SMALL_ITERATIONS if small else ITERATIONS
         keep(
             "convergence",
             [row for case in SLIDES_CASES for row in convergence(case, 0, iterations)],
         )
-        timed = [TARGET] if small else [TARGET] * 5 + [LARGE]
+        timed = [TARGET] if small else [TARGET] * TIMED_TRIALS + [LARGE]
         keep("speed", [speed(case, trial) for trial, case in enumerate(timed)])
     draw_all(tables, out / "figures")

@@ -7,12 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from beamscout.papers.prasanna_problem import INFORMED
+from beamscout.papers.prasanna_scores import INFORMED
 from beamscout.report.style import (
-    FONT_PT,
     GENIE,
-    SMALL_PT,
     Look,
+    colour_bar,
     legend,
     log_scale,
     looks,
@@ -104,9 +103,7 @@ def _phase_transition(table: pd.DataFrame) -> Figure:
         panel.set(xlabel="Measurements M", ylabel="Non-zero entries K")
         panel.grid(False)
         title(panel, f"{name}: {_model(rows)}")
-    bar = figure.colorbar(mesh, ax=axes, aspect=40)
-    bar.set_label(LABELS["exact_support"], fontsize=FONT_PT)
-    bar.ax.tick_params(labelsize=SMALL_PT)
+    colour_bar(mesh, axes, LABELS["exact_support"], aspect=40)
     return figure
 
 

@@ -1,6 +1,5 @@
-"""The random problems of Prasanna's experiments, and the estimators' scores on them."""
+"""The random problems of Prasanna's experiments."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +13,6 @@ SEED = 2027
 # The slides state neither of these.
 SNR_DB = 20.0
 POWER_RANGE = (0.5, 1.5)
-INFORMED = "informed"
-"""The name of the estimator that is told the true covariance."""
 
 
 @dataclass(frozen=True)
@@ -78,42 +75,3 @@ class Case:
         known = {"correlation": self.correlation, "rho": self.rho}
         estimator = CorrelatedSBLEstimator(**known | {"noise_power": problem.noise_power} | options)
         return estimator.fit(problem.dictionary, problem.snapshots)
-
-
-def score(
-    case: Case, estimators: Mapping[str, Mapping[str, Any]], trials: int
-) -> list[dict[str, Any]]:
-    """A row of means for each estimator, given by its options, and one for the informed one.
-
-    `exact_support` and `support_found` judge the K largest `γ`, which favours the weaker estimator;
-    `exact_support_blind` judges the estimator's own support, which does not know K.
-    """
-    problems = [case.draw(trial) for trial in range(trials)]
-    rows = []
-    for name, options in estimators.items():
-        scores = []
-        for problem in problems:
-            estimator = case.fit(problem, **options)
-            fit = estimator.result
-            largest = np.argsort(fit.powers)[-case.sparsity :]
-            found = np.isin(largest[fit.powers[largest] > 0], problem.support).sum() / case.sparsity
-            blind = np.array_equal(fit.support(), problem.support)
-            nmse = problem.nmse(estimator.predict(problem.snapshots))
-            rose = np.any(np.diff(fit.costs) > 0)
-            scores.append(
-                (found == 1, found, blind, nmse, rose, fit.rho, (fit.rho - case.rho) ** 2)
-            )
-        *means, square_error = np.array(scores, float).mean(axis=0)
-        names = (
-            "exact_support",
-            "support_found",
-            "exact_support_blind",
-            "nmse",
-            "cost_rose",
-            "rho_used",
-        )
-        row = dict(zip(names, means, strict=True)) | {"rho_rms_error": square_error**0.5}
-        rows.append({"estimator": name} | row)
-    informed = np.mean([problem.nmse(problem.informed_estimate()) for problem in problems])
-    rows.append({"estimator": INFORMED, "nmse": informed})
-    return [vars(case) | {"trials": trials} | row for row in rows]
