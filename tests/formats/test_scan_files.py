@@ -147,6 +147,17 @@ def test_what_could_be_ids_or_readings_is_refused_until_it_is_framed(tmp_path, i
     assert bs.ids == ids
 
 
+@pytest.mark.parametrize(("corner", "side"), [("", [""] * 3), (",", ["0,", "1,", "2,"])])
+def test_a_gap_in_the_ids_is_a_spacer_or_else_is_refused(tmp_path, corner, side):
+    rows = [",".join(map(str, row)) for row in COUNTS]
+    lost = f"{corner}0,1,,3,4,5\n" + "\n".join(map(str.__add__, side, rows))
+    with pytest.raises(InputError, match=r"line 1: .*a column has no id"):
+        read(tmp_path, lost, axes=["ue", "bs"])
+    spaced = [row.replace(",", ",,", 1) for row in rows]
+    text = f"{corner}0,,1,2,3,4,5\n" + "\n".join(map(str.__add__, side, spaced))
+    np.testing.assert_array_equal(read(tmp_path, text, axes=["ue", "bs"])[0].power, [COUNTS])
+
+
 def test_whole_readings_with_no_ids_keep_their_first_row_and_column(tmp_path):
     rising = np.outer([3, 1, 9, 2, 4], [10, 30, 40, 90, 200])
     for rse in (COUNTS, rising):

@@ -91,7 +91,12 @@ def _numeric_header(table: Table, of_powers: bool) -> list[str]:
         return []
     corner, *top = _line(table, table.cells, 0)
     below = table.cells.iloc[1:].dropna(how="all")
-    if corner == "":
+    if _counts_around_gaps([corner, *top]):
+        unnamed = [i for i, name in enumerate(top, 1) if name == "" and below[i].notna().any()]
+        if unnamed:
+            raise table.error(0, "this looks like a row of beam ids, but a column has no id in it")
+        is_header = True
+    elif corner == "":
         is_header = _are_ids(top) and _are_ids(_line(table, _columns(below), 0))
     elif _is_word(corner):
         is_header = not has_digit(str(corner)) and "" not in top
@@ -101,6 +106,15 @@ def _numeric_header(table: Table, of_powers: bool) -> list[str]:
     else:
         is_header = _leads(table, table.cells, "row", of_powers)
     return [str(cell) for cell in (corner, *top)] if is_header else []
+
+
+def _counts_around_gaps(row: list[Label]) -> bool:
+    """Whether a row counts up from 0 or 1, but for blank cells in its middle."""
+    filled = [label for label in row if label != ""]
+    ids = _indices(filled)
+    if "" not in row[1:] or len(ids) < max(len(filled), SHORTEST_IDS - 1) or ids[0] > 1:
+        return False
+    return all(1 <= b - a <= 2 for a, b in pairwise(ids))
 
 
 def _leads(table: Table, cells: Any, kind: Literal["row", "column"], of_powers: bool) -> bool:
