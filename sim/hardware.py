@@ -1,6 +1,7 @@
 """The `ue` and `bs` sections of a scenario."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -120,11 +121,15 @@ class EndSettings(Options):
             cause = f"its {codebook.size:,} beams are past the limit of {MAX_BEAMS:,}"
             raise InputError.at(source.file, None, cause)
         ripple = np.abs(np.abs(codebook.weights) * self.array.elements**0.5 - 1).max(axis=1)
-        if self.constant_modulus and ripple.max() > MODULUS_TOLERANCE:
+        if not self.constant_modulus:
+            return codebook
+        if ripple.max() > MODULUS_TOLERANCE:
             beam = codebook.id_of(int(ripple.argmax()))
             cause = f"beam {beam}'s weights differ in amplitude; set constant_modulus: false"
             raise InputError.at(source.file, None, cause)
-        return codebook
+        # The rest is the file's rounding, which the hardware could not make.
+        phasors = np.exp(1j * np.angle(codebook.weights))
+        return replace(codebook, table=phasors / self.array.elements**0.5)
 
 
 class BSSettings(EndSettings):
