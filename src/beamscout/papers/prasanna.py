@@ -16,6 +16,7 @@ from beamscout.papers.prasanna_scores import score
 from beamscout.papers.prasanna_slides import convergence, speed
 from beamscout.study.export import write_table
 from beamscout.study.progress import say
+from beamscout.study.workers import results_of
 
 TRIALS, SMALL_TRIALS = 100, 2
 ITERATIONS, SMALL_ITERATIONS = 1000, 30
@@ -83,10 +84,10 @@ def reproduce(out: Path, trials: int | None, small: bool, workers: int | None) -
         say(f"wrote {out / name}.csv")
 
     with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-        pool = Parallel(workers or (1 if small else -1))
+        pool = Parallel(workers or (1 if small else -1), return_as="generator")
         for name, (cases, estimators, share) in experiments(small).items():
             count = max(1, round(share * trials))
-            scores = pool(delayed(score)(case, estimators, count) for case in cases)
+            scores = results_of(pool, (delayed(score)(case, estimators, count) for case in cases))
             keep(name, [row for rows in scores for row in rows])
         iterations = SMALL_ITERATIONS if small else ITERATIONS
         keep(
