@@ -10,9 +10,9 @@ from pydantic import Field, PrivateAttr
 
 from beamscout.agents.base import Agent
 from beamscout.agents.exhaustive import Exhaustive
-from beamscout.agents.lookout import Lookout
 from beamscout.agents.registry import agent_class
-from beamscout.agents.rivals import MAX_RIVALS, Pair, Rivals
+from beamscout.agents.tracking.lookout import Lookout
+from beamscout.agents.tracking.rivals import MAX_RIVALS, Pair, Rivals
 from beamscout.core.protocol import Aligner, Alignment, Decision, Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Array

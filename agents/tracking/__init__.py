@@ -1,0 +1,1 @@
+"""What `tracker` keeps from block to block."""
