@@ -31,6 +31,13 @@ def sounding_probe(pattern: Pattern, task: Task, slots: int) -> Probe:
     return Probe(*PATTERNS[pattern](task, min(slots, task.exhaustive_slots)))
 
 
+def raster(ue_beams: int, bs_beams: int, chains: int) -> Plan:
+    """Every pair, row by row. Chains left over in a row's last slot start the row again."""
+    slots_per_row = -(-bs_beams // chains)
+    row = (np.arange(slots_per_row * chains) % bs_beams).reshape(slots_per_row, chains)
+    return np.arange(ue_beams).repeat(slots_per_row), np.tile(row, (ue_beams, 1))
+
+
 def spread(task: Task, slots: int) -> Plan:
     """Pairs far apart. UE beams' slots differ by one at most, and so do BS beams' readings."""
     from beamscout.agents.spreading import spread_plan

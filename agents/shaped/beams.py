@@ -18,12 +18,12 @@ from beamscout.core.types import Complexes, Floats
 Shape: TypeAlias = Literal["flat", "cosine"]
 
 POINTS_PER_BIN = 4
-EDGE_BINS = 1.5
+EDGE_BINS = 1.0
 """A flat beam's skirt: about the sharpest that an aperture can make without ringing."""
 WIDEST_COSINE = 0.7
 """Of the period, so that the widest raised cosine still has a slope to read."""
 STOPBAND_BELOW = 0.05
-STOPBAND_WEIGHT = 0.1
+STOPBAND_WEIGHT = 0.06
 """Fixed moduli must leak somewhere. Forgiving the leak halves the ripple inside the beam."""
 MOMENTUM = 0.9
 HEATS = ((32, 20), (6, 40), (2, 120))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beamscout.agents.shaped.sectors import Level
+from beamscout.agents.sounding import raster
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Ints
@@ -53,8 +54,7 @@ def descend(task: Task, stages: Sequence[Stage]) -> Alignment:
 
 def full_scan(ue: Level, bs: Level, chains: int) -> tuple[Ints, Ints]:
     """The slots that sound every pair of two levels: UE beams (slots,), BS (slots, chains)."""
-    sweep = into_slots(np.arange(len(bs)), len(bs), chains)
-    return np.repeat(np.arange(len(ue)), len(sweep)), np.tile(sweep, (len(ue), 1))
+    return raster(len(ue), len(bs), min(chains, len(bs)))
 
 
 def into_slots(ranked: Ints, count: int, chains: int) -> Ints:

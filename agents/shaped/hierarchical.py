@@ -28,6 +28,8 @@ class Hierarchical(Agent):
     """Pairs that survive the first scan, which has the least gain and so errs most."""
     keep: int = Field(2, ge=1, le=256)
     """Pairs that survive each later round."""
+    sift: bool = False
+    """Split only the BS's sector in the second round, so that each survivor costs one slot."""
     rounds: int | None = Field(None, ge=2, le=32)
     """The most rounds of feedback. By default, the number that costs the fewest slots in all."""
 
@@ -52,8 +54,8 @@ class Hierarchical(Agent):
         if self.rounds is not None:
             return self._narrowing(first, self.rounds, task.chains)
         # Most rounds first, so that a tie goes to the plan whose beams gain soonest.
-        halvings = max(1, ceil(log2(max(task.shape))))
-        plans = [self._narrowing(first, n, task.chains) for n in range(halvings + 1, 1, -1)]
+        most = 1 + self.sift + max(1, ceil(log2(max(task.shape))))
+        plans = [self._narrowing(first, n, task.chains) for n in range(most, 1, -1)]
         return min(
             plans, key=lambda p: planned_slots(p, task.chains) + task.feedback_slots * len(p)
         )
@@ -62,7 +64,10 @@ class Hierarchical(Agent):
         stages, (ue, bs, _) = [first], first
         while not (ue.is_codebook and bs.is_codebook):
             left = rounds - len(stages)
-            ue, bs = ue.split(_parts(ue, left)), bs.split(max(_parts(bs, left), chains))
+            if self.sift and len(stages) == 1 and left > 1:
+                bs = bs.split(max(2, chains))
+            else:
+                ue, bs = ue.split(_parts(ue, left)), bs.split(max(_parts(bs, left), chains))
             stages.append(Stage(ue, bs, self.keep))
         return stages
 

@@ -36,6 +36,7 @@ def tree(ue_sectors, bs_sectors, keep_first, keep):
     [
         ("hierarchical", tree(4, 4, 1, 1), 4 + 5 * 2, 6),
         ("hierarchical", tree(16, 16, 1, 1) | {"rounds": 2}, 64 + 8 * 2, 2),
+        ("hierarchical", tree(32, 4, 20, 1) | {"sift": True}, 32 + 20 + 2 * 2, 4),
         ("hierarchical", tree(128, 128, 1, 1), 4096, 1),
         ("sector_sweep", {"bs_sectors": 1, "candidates": 1}, 128 + 32, 2),
         ("sector_sweep", {"ue_sectors": 8, "bs_sectors": 8, "candidates": 1}, 16 + 4 + 16, 3),
@@ -62,7 +63,7 @@ def test_a_short_budget_still_reaches_the_codebook(name, slots):
     [
         ("hierarchical", 0, tree(4, 4, 1, 1), 14, 150),
         ("hierarchical", -10, tree(8, 4, 2, 1), 18, 150),
-        ("hierarchical", -20, tree(32, 8, 4, 2), 76, 150),
+        ("hierarchical", -20, tree(16, 8, 20, 2) | {"sift": True}, 64, 150),
         ("sector_sweep", -20, {}, 144, 60),
         ("compressive", 0, {"max_slots": 32}, 32, 60),
         ("hiepm", -10, {}, 16, 60),
