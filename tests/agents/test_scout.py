@@ -39,6 +39,12 @@ def test_it_beats_the_hierarchical_search_on_munich_with_imperfect_panels():
     assert rows["pilot_slots"].mean() < 14
 
 
+def test_on_panels_it_hits_paths_along_the_horizon_as_often_as_it_says():
+    paths = {"model": "saleh_valenzuela", "paths": 3}
+    rows = run(60, channel=paths, ue={"antennas": [4, 4]}, bs={"antennas": [8, 8]})
+    assert rows["hit"].mean() >= rows["confidence"].mean() - 0.08
+
+
 def test_it_finds_the_best_ray_of_clusters():
     clusters = {"model": "saleh_valenzuela", "paths": 3, "rays": 10, "spread_deg": 3}
     rows = run(8, channel=clusters)
@@ -51,6 +57,7 @@ def test_it_finds_the_best_ray_of_clusters():
     [
         {"bs": {"antennas": 40, "rf_chains": 1}},
         {"ue": {"antennas": 1}},
+        {"ue": {"antennas": 1}, "bs": {"antennas": 1, "rf_chains": 1}},
         {"ue": {"antennas": [6, 1]}, "bs": {"antennas": [5, 7], "rf_chains": 3}},
         {"link": {"subcarriers": 1, "snr_db": 10}},
         {"link": {"snr_db": 120}},
@@ -78,6 +85,13 @@ def test_it_answers_with_a_codebook_of_arbitrary_weights():
             probe = alignment.send(1 + 256 * np.abs(response) ** 2)
     gains = np.abs(np.outer(book.weights.conj() @ ue_path, book.weights.conj() @ bs_path)) ** 2
     assert gains[stop.value.value.ue, stop.value.value.bs] > 0.8 * gains.max()
+
+
+def test_it_sounds_a_codebook_whose_weights_were_printed_short(tmp_path):
+    weights = np.exp(1j * np.pi * np.outer(np.linspace(-0.9, 0.9, 20), np.arange(16)))
+    np.savetxt(tmp_path / "beams.csv", weights, fmt=",".join(["%.2f%+.2fj"] * 16))
+    rows = run(5, bs={"antennas": 16, "codebook": {"file": str(tmp_path / "beams.csv")}})
+    assert rows["hit"].sum() >= 4
 
 
 def test_a_lower_confidence_stops_no_later():

@@ -131,6 +131,13 @@ def test_information_is_the_entropy_of_the_camps_told_apart(chains, amplitudes, 
     assert information(forecast, 64) == pytest.approx(nats, abs=1e-3)
 
 
+def test_the_first_slot_keeps_its_dips_off_the_horizon():
+    notebook = notebook_of(Codebook.dft(AntennaArray(4, 4)), LINE)
+    ue, _ = beams_of(Scanner(notebook.task, notebook).sweep(1)[0], notebook.task)
+    along_z = patterns_of([ue])[0][0]
+    assert along_z.min() < 0.5 < 0.9 < along_z[[-4, 0, 4]].min()
+
+
 @pytest.mark.parametrize("most", [1, 6, 40])
 def test_a_sweep_keeps_to_its_slots_and_lights_every_pair_of_directions(most):
     notebook = notebook_of(PANEL, LINE)

@@ -23,6 +23,8 @@ CELLS_PER_PATCH = 4
 RIVALS = 3
 """How many codebook beams, at each end, one ray could make the best."""
 SHAPES: tuple[Shape, ...] = ("flat", "cosine")
+HORIZON_SLOPE = 0.35
+"""Puts half of all elevations within 18° of the horizon."""
 MOST_TABULATED = 2**25
 """Gains held for a codebook of arbitrary weights: 128 MiB."""
 
@@ -51,13 +53,18 @@ class Atlas(NamedTuple):
     rivals: Ints
     """Each end's strongest codebook beams in each patch, (2, patches, RIVALS); −1 until needed."""
 
+    @property
+    def axes(self) -> int:
+        """How many of the four have more than one element."""
+        return int(np.count_nonzero(self.cells > 1))
+
 
 def width_in_bins(step: int) -> float:
     """1, 1.5, 2, and on by half an octave a step."""
     return 1.5 if step == 1 else 2 ** (step / 2)
 
 
-def design(elements: int, shape: int, step: int) -> Complexes:
+def axis_beam(elements: int, shape: int, step: int) -> Complexes:
     """The weights of one axis's broadside beam."""
     return broadside_beam(elements, min(width_in_bins(step), elements), SHAPES[shape])
 
@@ -102,7 +109,7 @@ def atlas_of(ue: Codebook, bs: Codebook) -> Atlas:
     designs = np.zeros((AXES, len(SHAPES), steps), np.int64)
     peaks = np.zeros(designs.shape, np.float32)
     for axis, shape, step in np.ndindex(designs.shape):
-        gain = axis_gains(design(int(elements[axis]), shape, step))
+        gain = axis_gains(axis_beam(int(elements[axis]), shape, step))
         designs[axis, shape, step] = store(np.tile(gain, 2)) + len(gain)
         peaks[axis, shape, step] = gain.max()
 
@@ -136,6 +143,6 @@ def atlas_of(ue: Codebook, bs: Codebook) -> Atlas:
 
 
 def _prior_cosines(axis: int, places: int) -> Floats:
-    """The prior's quantiles: all azimuths alike, and half of all elevations within 18°."""
+    """The prior's quantiles: all azimuths alike, and elevations mostly near the horizon."""
     t = 2 * (np.arange(places) + 0.5) / places - 1
-    return np.sin(np.pi / 2 * (t if axis % 2 else 0.35 * t + 0.65 * t**5))
+    return np.sin(np.pi / 2 * (t if axis % 2 else HORIZON_SLOPE * t + (1 - HORIZON_SLOPE) * t**5))

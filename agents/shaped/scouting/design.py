@@ -20,7 +20,19 @@ FAMILIAR = 0.4
 """The share of inventions whose widths are near the last slot's."""
 REAIM, NUDGE_UE, NUDGE_BS, WIDEN_ALL = np.cumsum([0.25, 0.3, 0.33, 0.12])
 """The mutations' shares, accumulated."""
-TRIES_INSIDE = 30
+TRIES_INSIDE, INSIDE = 30, 0.6
+"""Targets drawn in search of one that lies within so many widths of the UE beam's centre."""
+LEAST_BINS, UE_OCTAVES = 0.3, 0.7
+"""A new beam spans the gap between two targets and so many bins more; the UE's is this much wider,
+and the BS's are an octave narrower than that."""
+FAMILIAR_SCATTER, NEW_SCATTER = 1.2, 2.0
+"""Of an invention's width, in steps."""
+JITTER = 0.3
+"""How far a beam's centre strays, in its widths."""
+RESIZING, RESHAPING = 0.5, 0.25
+"""The chances that a mutation also changes a beam's width, and its shape."""
+PITCHES = (0.7, 1.1)
+"""A comb's spacing, in widths: beams overlap a little, so that their ratios place a ray."""
 
 
 @kernel
@@ -59,8 +71,8 @@ def _invent(slot: Ints, last: Ints, rays: Rays, jury: Jury, atlas: Atlas, rng: G
         j, a = divmod(axis, 2)
         bins = gap(atlas, axis, rays.cells[anchor, axis], rays.cells[other, axis]) / CELLS_PER_BIN
         # The UE's one beam must span both targets; the BS has several to put between them.
-        step = last[j, a, STEP] if familiar else 2 * (np.log2(bins + 0.3) + 0.7 - j)
-        step += (1.2 if familiar else 2) * rng.standard_normal()
+        step = last[j, a, STEP] if familiar else 2 * (np.log2(bins + LEAST_BINS) + UE_OCTAVES - j)
+        step += (FAMILIAR_SCATTER if familiar else NEW_SCATTER) * rng.standard_normal()
         shape = pick(rng, 2)
         for k in range(j, len(slot) if j else 1):
             _resize(slot, atlas, k, a, step)
@@ -82,15 +94,15 @@ def _mutate(slot: Ints, rays: Rays, jury: Jury, atlas: Atlas, rng: Generator) ->
     if kind < REAIM:
         _aim_inside(slot, rays, jury, atlas, j, rng)
     elif kind < NUDGE_BS:
-        _aim(slot, atlas, j, a, slot[j, a, CENTRE], 0.3 * rng.standard_normal())
-        if rng.random() < 0.5:
+        _aim(slot, atlas, j, a, slot[j, a, CENTRE], JITTER * rng.standard_normal())
+        if rng.random() < RESIZING:
             _resize(slot, atlas, j, a, slot[j, a, STEP] + change * (1 + pick(rng, 2)))
-        if rng.random() < 0.25:
+        if rng.random() < RESHAPING:
             slot[j, a, SHAPE] ^= 1
     else:
         for j in range(1, len(slot)):
             _resize(slot, atlas, j, a, slot[j, a, STEP] + change)
-        if rng.random() < 0.5:
+        if rng.random() < RESIZING:
             a = _any_axis(atlas, 0, rng)
             _resize(slot, atlas, 0, a, slot[0, a, STEP] - change)
 
@@ -100,7 +112,7 @@ def _comb(slot: Ints, atlas: Atlas, cells: Ints, rng: Generator) -> None:
     """Set the BS's beams side by side around a ray: along z, along y, or in a grid."""
     chains, layout = len(slot) - 1, pick(rng, 4) if atlas.cells[2] > 1 else 0
     columns = chains if layout == 0 else 1 if layout == 1 else int(np.sqrt(chains))
-    pitch = 0.7 + 0.4 * rng.random()
+    pitch = PITCHES[0] + (PITCHES[1] - PITCHES[0]) * rng.random()
     for a in range(2):
         count = columns if a else -(-chains // columns)
         middle = (count - 1) / 2 + (rng.random() - 0.5) * max(1, count / 2)
@@ -117,9 +129,9 @@ def _aim_inside(slot: Ints, rays: Rays, jury: Jury, atlas: Atlas, j: int, rng: G
         target, tries, inside = _any_target(jury, rng), tries + 1, True
         for a in range(2):
             distance = gap(atlas, a, rays.cells[target, a], slot[0, a, CENTRE])
-            inside &= distance < 0.6 * atlas.widths[a, slot[0, a, STEP]]
+            inside &= distance < INSIDE * atlas.widths[a, slot[0, a, STEP]]
     for a in range(2):
-        _aim(slot, atlas, j, a, rays.cells[target, 2 + a], 0.6 * (rng.random() - 0.5))
+        _aim(slot, atlas, j, a, rays.cells[target, 2 + a], JITTER * (2 * rng.random() - 1))
 
 
 @inlined

@@ -9,7 +9,7 @@ The κ term is the fading of rays that share a beam: the model leaves their phas
 covers the arrays' calibration, the cells' size, rays too weak to model and the readings' rounding.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,14 +24,17 @@ AMPLITUDE, FLOOR, EXPOSURE, POWER, PRECISION, LURE, FREEDOM, READING_FIELDS = ra
 likelihood; its weights in a ray's energy and in the lures' density; the t's degrees of freedom."""
 LANES = 32
 """Readings are padded, with a power of 0, to a whole pass of the vectorised loops."""
-FREEDOM_LOUD, FREEDOM_FAINT = 10, 60
+FREEDOM_LOUD, FREEDOM_FAINT = 10, 100
 """The t's degrees of freedom: tails are heavy where the model's errors outweigh the noise."""
 MODEL_ERROR = 0.02
 """Of the slot's loudest amplitude, and of what the strongest ray would read on the beams' peaks."""
 TYPICAL_PATTERN_ERROR = 0.003
 LURES, LURES_PER_READING = 512, 16
-SURE_SIGMAS = 5
-"""A reading this far above the noise lures as strongly as any."""
+LURE_SIGMAS, LURE_POWER = (0.4, 5), 4
+"""A reading lures as this power of its deviations above the noise, kept within these bounds so
+that every reading has a chance and none drowns the rest."""
+NOISE_SIGMAS = 3
+"""Taken off a reading before it counts as proof of a ray's gain."""
 
 
 class Evidence(NamedTuple):
@@ -54,6 +57,15 @@ class Evidence(NamedTuple):
 def cross_terms(snr: float, squares: float) -> float:
     """`s² − Σ s_p²`, kept within its bounds against rounding."""
     return max(snr * snr - max(squares, f32(0)), f32(0))
+
+
+@inlined
+def exposure(snr: Any, loudest: Any, gain: float, ue_peak: Any, bs_peak: Any) -> Any:
+    """A reading's variance per unit of pattern error, which leaks through each end's beam.
+
+    `loudest` is the slot's highest SNR, and `gain` the strongest ray's. It takes arrays too.
+    """
+    return f32(0.5) * (snr / ue_peak + loudest / bs_peak + f32(0.5) * gain * (ue_peak + bs_peak))
 
 
 @inlined
@@ -101,23 +113,23 @@ class Notebook:
         signal = np.maximum(energies - 1, 0)
         loudest = np.repeat(signal.reshape(-1, chains).max(axis=1), chains)
         # Errors are scaled by the readings, not by a particle, which could shrink them to fit.
-        sure = (signal - 3 / np.sqrt(subcarriers)) / (ue_peak * bs_peak)
+        sure = (signal - NOISE_SIGMAS / np.sqrt(subcarriers)) / (ue_peak * bs_peak)
         self._least_gain = gain = max(self._least_gain, sure.max())
         floor = MODEL_ERROR**2 * (loudest + gain * ue_peak * bs_peak)
         floor += (sharing - 1) / (2 * subcarriers)
         floor += energies * (self.task.reading_step_db * np.log(10) / 20) ** 2 / 12
-        exposure = (signal / ue_peak + loudest / bs_peak + gain * (ue_peak + bs_peak) / 2) / 2
+        exposed = exposure(signal, loudest, gain, ue_peak, bs_peak)
 
         fields = self.fields[:, new]
-        fields[AMPLITUDE], fields[FLOOR], fields[EXPOSURE] = np.sqrt(energies), floor, exposure
+        fields[AMPLITUDE], fields[FLOOR], fields[EXPOSURE] = np.sqrt(energies), floor, exposed
         fields[FREEDOM] = FREEDOM_LOUD + (FREEDOM_FAINT - FREEDOM_LOUD) / (1 + signal**2)
-        fields[PRECISION] = 1 / (0.5 / subcarriers + floor + TYPICAL_PATTERN_ERROR * exposure)
+        fields[PRECISION] = 1 / (0.5 / subcarriers + floor + TYPICAL_PATTERN_ERROR * exposed)
 
     def evidence(self) -> Evidence:
         """The readings so far, with fresh lures."""
         rng, subcarriers = self.task.rng, self.task.subcarriers
         sigmas = (self.fields[AMPLITUDE, : self.count].astype(float) ** 2 - 1) * subcarriers**0.5
-        chances = np.clip(sigmas, 0.4, SURE_SIGMAS) ** 4
+        chances = np.clip(sigmas, *LURE_SIGMAS) ** LURE_POWER
         chances /= chances.sum()
         self.fields[LURE, : self.count] = chances / self._mean_gains
         readings = np.searchsorted(np.cumsum(chances[:-1]), rng.random((LURES, 1)))

@@ -16,21 +16,29 @@ from beamscout.core.protocol import Decision, Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Array, Floats, Ints
 
-UNCONFIRMED = 0.965
-"""Discounts, once for each axis, an answer that was inferred and never sounded: the particles may
-lack a mode."""
-SCAN_FROM, FOLLOW_UP_FROM = 0.6, 0.12
+UNCONFIRMED = 0.935
+"""Discounts an answer that was inferred and never sounded. Until it is, arrays that are far from
+their nominal patterns read much like perfect ones."""
+DOUBLING_ANGLES = 60
+"""With so many angles to infer, the particles show only half the doubt about such an answer."""
+SCAN_FROM, FOLLOW_UP_FROM = 0.55, 0.14
 """Scan when unseen rays are this much of the doubt, unless one pair of sectors is this likely."""
+REFINED_PER_SLOT = 0.8
+"""The share of the doubt about seen rays that a slot clears. A scan must clear more doubt."""
 FEWEST_UNSEEN = 4
-LONG_SEARCH = 32
+LONG_SEARCH = 64
 """A scan grows by a slot for every so many spent, so that a long search takes linear time."""
 
 OPENING_SCALE = 0.6
 """With `c` slots of feedback, the opening sweep takes up to `0.6·c` slots."""
 SCAN_GROWTH, SCAN_PER_CHANCE = 0.5, 1.25
 """A later scan may add this share of the slots spent. It shrinks with the unseen mass."""
+FULL_GROWTH_WAIT = 20
+"""With less feedback than this, rounds are cheap and scans grow more slowly."""
 REFINING_SCALE, STRONG_SNR = 1.2, 3000
 """A round refines with `1.2·√c` slots, and up to twice as many on a link weaker than this."""
+LEAST_REFINING, REFINING_PER_SEEN = 0.2, 4
+"""The share of those slots spent when nothing has been seen, and its growth as something is."""
 ROUND_SHARE = 0.6
 """The most of the slots left that each of the first two rounds takes, to allow another."""
 REGRET_PER_COST = 1.5
@@ -64,8 +72,11 @@ class Expedition:
     @property
     def confidence(self) -> float:
         """The chance that the present answer is a hit."""
-        doubted_axes = 0 if self.poll.confirmed else np.count_nonzero(self.atlas.cells > 1)
-        return float(self.poll.chances[0] * UNCONFIRMED**doubted_axes)
+        chance = float(self.poll.chances[0])
+        if self.poll.confirmed:
+            return chance
+        understated = 1 + self.posterior.unknown_angles / DOUBLING_ANGLES
+        return chance**understated * UNCONFIRMED
 
     def decision(self) -> Decision:
         ue, bs = divmod(int(self.poll.pairs[0]), self.task.shape[1])
@@ -105,30 +116,37 @@ class Expedition:
         self.rounds += 1
 
     def _plan(self, most: int) -> list[Slot]:
-        task, poll, wait = self.task, self.poll, self.task.feedback_slots
-        opening = round(OPENING_SCALE * wait)
+        opening = round(OPENING_SCALE * self.task.feedback_slots)
         if not self.rounds:
             sweep = self.scanner.sweep(min(max(opening, 1), most))
-            return [*sweep] or refine(task, poll, self._last, 1)
+            return [*sweep] or refine(self.task, self.poll, self._last, 1)
+        return self._cheap_round(most) if opening <= 1 else self._dear_round(opening, most)
 
+    def _cheap_round(self, most: int) -> list[Slot]:
+        """Either scan or refine, whichever clears more doubt in a slot."""
+        gains, share = self.scanner.unseen_gains(self.poll)
+        if len(gains) >= FEWEST_UNSEEN and share > SCAN_FROM:
+            count = min(max(1, self.slots // LONG_SEARCH), most)
+            scan, first = self.scanner.plan(self.poll, gains, count)
+            clears_more = share * first.chance > REFINED_PER_SLOT * (1 - share)
+            if clears_more and first.likeliest < FOLLOW_UP_FROM:
+                return [*scan]
+        return refine(self.task, self.poll, self._last, 1)
+
+    def _dear_round(self, opening: int, most: int) -> list[Slot]:
+        """Both follow up what was seen and look for what was not."""
+        poll, wait = self.poll, self.task.feedback_slots
         gains, share = self.scanner.unseen_gains(poll)
-        can_scan = len(gains) >= FEWEST_UNSEEN
-        if opening <= 1:
-            if can_scan and share > SCAN_FROM:
-                count = min(max(1, self.slots // LONG_SEARCH), most)
-                scan, likeliest = self.scanner.plan(poll, gains, count)
-                if likeliest < FOLLOW_UP_FROM:
-                    return [*scan]
-            return refine(task, poll, self._last, 1)
-
-        # A round is dear, so each one both follows up what was seen and looks for what was not.
         unseen = share * (1 - poll.agrees.mean())
         weakness = np.clip((STRONG_SNR / np.median(poll.best_snr)) ** 0.25, 1, 2)
-        refining = REFINING_SCALE * np.sqrt(wait) * weakness * min(1, 0.2 + 4 * (1 - unseen))
-        slots = refine(task, poll, self._last, min(max(1, round(refining)), most))
-        scanning = opening + SCAN_GROWTH * self.slots * min(1, wait / 20)
+        refining = REFINING_SCALE * np.sqrt(wait) * weakness
+        refining *= min(1, LEAST_REFINING + REFINING_PER_SEEN * (1 - unseen))
+        slots = refine(self.task, poll, self._last, min(max(1, round(refining)), most))
+        scanning = opening + SCAN_GROWTH * self.slots * min(1, wait / FULL_GROWTH_WAIT)
         count = min(round(scanning * min(1, SCAN_PER_CHANCE * unseen)), most - len(slots))
-        return [*slots, *self.scanner.plan(poll, gains, count)[0]] if can_scan and count else slots
+        if len(gains) < FEWEST_UNSEEN or not count:
+            return slots
+        return [*slots, *self.scanner.plan(poll, gains, count)[0]]
 
     def _scaled(self, energies: Floats) -> Floats:
         if not self.rounds:

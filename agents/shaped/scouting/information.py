@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beamscout.agents.shaped.scouting.atlas import Atlas
-from beamscout.agents.shaped.scouting.evidence import MODEL_ERROR, cross_terms
+from beamscout.agents.shaped.scouting.evidence import MODEL_ERROR, cross_terms, exposure
 from beamscout.agents.shaped.scouting.kernels import decay, f32, inlined, kernel, log
 from beamscout.agents.shaped.scouting.prior import COHERENCE, PATTERN_ERROR
 from beamscout.agents.shaped.scouting.slots import CENTRE, SHAPE, STEP
@@ -121,13 +121,13 @@ def foresee(slot: Ints, rays: Rays, jury: Jury, atlas: Atlas, forecast: Forecast
         gain, ue_peak = rays.gains[rays.first[i]], beams[PEAK, 0]
         for j in range(1, len(slot)):
             snr, bs_peak = beams[SNR, j], beams[PEAK, j]
-            exposure = snr / ue_peak + loudest / bs_peak + f32(0.5) * gain * (ue_peak + bs_peak)
+            exposed = exposure(snr, loudest, gain, ue_peak, bs_peak)
             fading = cross_terms(snr, beams[SQUARES, j]) / (f32(4) + f32(4) * snr)
             variance = jury.thermal + rays.traits[i, COHERENCE] * fading
             variance += (
                 f32(SLOT_ERROR**2) * loudest + f32(MODEL_ERROR**2) * gain * ue_peak * bs_peak
             )
-            variance += f32(0.5) * rays.traits[i, PATTERN_ERROR] * exposure
+            variance += rays.traits[i, PATTERN_ERROR] * exposed
             forecast.amplitudes[j - 1, lit] = np.sqrt(snr + f32(0.5)) - np.sqrt(f32(0.5))
             forecast.precisions[j - 1, lit] = f32(SHARPNESS) / (variance * beams[CROWDING, j])
         forecast.weights[lit], forecast.camps[lit] = jury.weights[n], jury.camps[n]

@@ -1,6 +1,9 @@
 """How `scout`'s kernels are compiled, and the single-precision functions that they share."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numba import njit
@@ -11,10 +14,19 @@ f32: Any = np.float32
 # Kernels allocate nothing, so they do without reference counts, which would cost more than their
 # short loops. Helpers are inlined because passing tuples of arrays costs as much again.
 _OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
-kernel = njit(cache=True, **_OPTIONS)
 inlined = register_jitable(forceinline=True, **_OPTIONS)
 
+_SOURCES = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 _ROOT_HALF_BITS = 0x3F3504F3
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile and cache a function, under a name that changes with any file of this package.
+
+    Numba watches only a kernel's own file, and would keep stale helpers after an upgrade.
+    """
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    return njit(cache=True, **_OPTIONS)(function)
 
 
 @inlined

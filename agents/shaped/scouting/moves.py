@@ -22,6 +22,7 @@ from beamscout.agents.shaped.scouting.prior import (
 from beamscout.agents.shaped.scouting.walker import (
     ENERGY,
     LURED,
+    SAME_CLUSTERS,
     Move,
     Walker,
     copy,
@@ -29,10 +30,12 @@ from beamscout.agents.shaped.scouting.walker import (
     standstill,
 )
 
-STEP, LEAP, SCALE, TRADE, BIRTH, DEATH = np.cumsum([0.38, 0.12, 0.08, 0.06, 0.18, 0.18])
+SHIFT, LEAP, SCALE, TRADE, BIRTH, DEATH = np.cumsum([0.38, 0.12, 0.08, 0.06, 0.18, 0.18])
 """The moves' shares, accumulated. Births and deaths must be tried equally often."""
 TWO_AXES, KEEP_ENERGY = 0.2, 0.7
 """The chances that a step is along two axes, and that a moved ray keeps its energy."""
+LEAST_SCALING, SCALINGS = 0.05, 4.2
+"""A log gain changes by up to between this and `e^4.2` times as much, which is 15 dB."""
 NEVER = -1e9
 LEAST_SHARE = 1e-6
 
@@ -42,7 +45,7 @@ def propose(walker: Walker, atlas: Atlas, evidence: Evidence, prior: Prior, rng:
     count = walker.counts[1]
     p, kind = pick(rng, count), rng.random()
     if kind < LEAP:
-        return _relocate(walker, atlas, evidence, p, kind < STEP, rng)
+        return _relocate(walker, atlas, evidence, p, kind < SHIFT, rng)
     if kind < TRADE:
         return _rescale(walker, p, kind >= SCALE and count > 1, rng)
     if kind < BIRTH:
@@ -90,12 +93,12 @@ def _relocate(
         odds = _landing_odds(walker, atlas, new, members) - _landing_odds(walker, atlas, p, members)
     gain = rays[p, GAIN]
     moved = gain * rays[p, ENERGY] / rays[new, ENERGY] if rng.random() < KEEP_ENERGY else gain
-    return Move(p, f32(0), p, gain, moved, p - p, f32(odds))
+    return Move(p, f32(0), p, gain, moved, SAME_CLUSTERS, f32(odds))
 
 
 @inlined
 def _rescale(walker: Walker, p: int, trade: bool, rng: Generator) -> Move:
-    """Scale a ray's gain, by up to 15 dB, or trade energy between two rays."""
+    """Scale a ray's gain, or trade energy between two rays."""
     rays, count = walker.rays, walker.counts[1]
     q = (p + 1 + pick(rng, count - 1)) % count if trade else p
     p_gain, q_gain = rays[p, GAIN], rays[q, GAIN]
@@ -105,8 +108,9 @@ def _rescale(walker: Walker, p: int, trade: bool, rng: Generator) -> Move:
         scale = (p_energy + q_energy) / (p_energy * tilt + q_energy)
         p_gain, q_gain = p_gain * tilt * scale, q_gain * scale
     else:
-        p_gain *= np.exp(f32(2 * rng.random() - 1) * np.exp(f32(4.2 * rng.random() - 3)))
-    return Move(p, p_gain, q, q_gain, f32(0), p - p, f32(0))
+        reach = f32(LEAST_SCALING) * np.exp(f32(SCALINGS * rng.random()))
+        p_gain *= np.exp(f32(2 * rng.random() - 1) * reach)
+    return Move(p, p_gain, q, q_gain, f32(0), SAME_CLUSTERS, f32(0))
 
 
 @inlined

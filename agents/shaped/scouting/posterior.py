@@ -25,18 +25,20 @@ from beamscout.agents.shaped.scouting.walker import (
 from beamscout.core.types import Floats, Ints
 
 CHAINS, STATES = 128, 4
-MOVES_PER_AXIS, MOVES_PER_RAY = 5.5, 2.5
-"""Between two states of a chain."""
+MOVES_PER_CUBED_AXES, MOVES_PER_RAY = 1.15, 3.8
+"""Between two states of a chain. A planar link's four angles take far longer to explore."""
+QUICK_READINGS, MOVES_PER_READING, MOST_LATE_MOVES = 48, 0.5, 20
+"""A longer search adds moves: the places where a ray may still hide are small and hard to hit."""
 UNSURPRISED_EFFORT, INTERIM_EFFORT, BATCH_EFFORT = 0.4, 0.6, 2.0
 """Of those moves: where one stage is enough, short of the last stage, and after a long round."""
 LEAST_EFFECTIVE = 0.17
 """The share of the particles that a stage's weights must leave effective."""
 MOST_STAGES = 10
 STEPS = np.geomspace(1, 1e-3, 16, dtype=np.float32)
-LENIENCE = 0.5
-"""Resampling raises the weights to a power that falls from 1 towards this as rays multiply. Exact
-weights kill modes that the chains, which do target the posterior, would have repaired, and the
-confidence then runs ahead of the hits."""
+EXACT_ANGLES, LENIENCE = 4.4, 0.55
+"""With more unknown angles than the first, resampling raises the weights to a power that falls from
+1 to the second. Exact weights kill modes that the chains, which do target the posterior, would have
+repaired, and the confidence then runs ahead of the hits."""
 HOPELESS = -30.0
 
 
@@ -49,6 +51,11 @@ class Posterior:
         self._spare = Particles.empty(CHAINS * STATES)
         self._absorbed = 0
 
+    @property
+    def unknown_angles(self) -> float:
+        """How many angles a particle holds, on average."""
+        return float(self.particles.counts[:, 1].mean() * max(self.atlas.axes, 1))
+
     def absorb(self, evidence: Evidence, count: int) -> None:
         """Take in those of the first `count` readings that are new."""
         first, self._absorbed = self._absorbed, count
@@ -57,14 +64,8 @@ class Posterior:
         left, stage = 1.0, 0
         while left > 0:
             stage += 1
-            weigh(
-                self.particles,
-                self.atlas,
-                evidence,
-                first,
-                walker.sums[:, first:count].copy(),
-                fits,
-            )
+            sums = walker.sums[:, first:count].copy()
+            weigh(self.particles, self.atlas, evidence, first, sums, fits)
             fits -= fits.max()
             step = left * (_bearable(left * fits) if stage < MOST_STAGES else 1)
             left -= step
@@ -73,25 +74,19 @@ class Posterior:
             effort *= BATCH_EFFORT if count - first > LANES else 1
             self._renew(step * fits, walker, evidence, effort)
 
+    def _moves(self, rays: float) -> float:
+        """How many a chain makes between two states, at full effort."""
+        late = np.clip(MOVES_PER_READING * (self._absorbed - QUICK_READINGS), 0, MOST_LATE_MOVES)
+        return MOVES_PER_CUBED_AXES * max(self.atlas.axes, 2) ** 3 + MOVES_PER_RAY * rays + late
+
     def _renew(self, fits: Floats, walker: Walker, evidence: Evidence, effort: float) -> None:
         rng, atlas, ancestors = self.rng, self.atlas, self.particles
-        lenience = LENIENCE + (1 - LENIENCE) / ancestors.counts[:, 1].mean()
+        lenience = np.clip(EXACT_ANGLES / self.unknown_angles, LENIENCE, 1)
         below = np.cumsum(np.exp(lenience * fits))
         strata = (rng.permutation(CHAINS) + rng.random(CHAINS)) / CHAINS
         chosen = np.searchsorted(below, strata * below[-1])
-        axes, rays = np.count_nonzero(atlas.cells > 1), ancestors.counts[chosen, 1].mean()
-        moves = round(effort * (MOVES_PER_AXIS * axes + MOVES_PER_RAY * rays))
-        walk(
-            ancestors,
-            chosen,
-            self._spare,
-            walker,
-            atlas,
-            evidence,
-            self.prior,
-            moves,
-            rng,
-        )
+        moves = round(effort * self._moves(ancestors.counts[chosen, 1].mean()))
+        walk(ancestors, chosen, self._spare, walker, atlas, evidence, self.prior, moves, rng)
         self.particles, self._spare = self._spare, ancestors
 
 

@@ -26,8 +26,8 @@ LAST_PLACE = 1 - 1e-6
 MOST_RAYS = 40
 MEAN_LOG_GAIN, SD_LOG_GAIN = np.log(10) * -1.0, np.log(10) * 1.1
 """−10 ± 11 dB per antenna: wide enough that the readings decide."""
-CLUSTER_DECAY, TAIL_DECAY, TAIL = 0.33, 0.85, 0.01
-"""`P(C) ∝ C²·0.33^C`, so mostly one to four, with a thin tail that leaves room for dozens."""
+CLUSTER_DECAY, TAIL_DECAY, TAIL = 0.24, 0.85, 0.01
+"""`P(C) ∝ C²·0.24^C`, so mostly one to three, with a thin tail that leaves room for dozens."""
 LONE, PAIRED, CROWDED = 0.9, 0.04, 0.06
 """The chances that all paths are lone, that a few rays are close, and of full clusters."""
 RAYS_PER_CLUSTER = 8

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from beamscout.agents.neighbours import ADJACENT, neighbours
 from beamscout.agents.shaped.scouting.design import search
 from beamscout.agents.shaped.scouting.information import (
     Forecast,
@@ -15,11 +16,13 @@ from beamscout.agents.shaped.scouting.votes import Poll
 from beamscout.core.task import Task
 from beamscout.core.types import Ints
 
-CANDIDATES, CANDIDATES_WHEN_SURE, SURE_FROM = 160, 80, 0.8
+CANDIDATES, CANDIDATES_WHEN_SURE, SURE_FROM = 200, 60, 0.8
 """Shaped slots tried for each one sounded. The last few doubts need no fine design."""
 DIRECT_FROM = 0.3
 """Codebook pairs are worth trying once the shortlist's chances add up to this."""
 DIRECT_UE_BEAMS = 3
+LONG_SHOT = 0.02
+"""A pair with less than this share of the answer's chance is not worth a chain."""
 DIRECT_DISCOUNT = 0.85
 """Narrow beams look better than they are, as they can single out particles."""
 CONFIRM_FROM = 0.92
@@ -69,14 +72,15 @@ def _direct_slots(task: Task, poll: Poll, planned: list[Slot]) -> list[Direct]:
     """For each listed UE beam: its listed BS beams, then the other listed ones, then neighbours."""
     if poll.chances.sum() < DIRECT_FROM:
         return []
-    ues, bss = np.divmod(poll.pairs[poll.chances >= poll.chances[0] / 50], task.shape[1])
+    ues, bss = np.divmod(poll.pairs[poll.chances >= LONG_SHOT * poll.chances[0]], task.shape[1])
     taken = {slot.ue for slot in planned if isinstance(slot, Direct)}
-    offsets = np.outer(np.arange(1, task.chains), [1, -1]).ravel()
+    moves = [(k * up, k * across) for k in range(1, task.chains) for up, across in ADJACENT]
     slots = []
     for ue in [ue for ue in dict.fromkeys(ues.tolist()) if ue not in taken][:DIRECT_UE_BEAMS]:
         own = bss[ues == ue]
-        wanted = np.concatenate([own, bss, (own[0] + offsets) % task.shape[1]])
-        slots.append(Direct(ue, np.array(list(dict.fromkeys(wanted.tolist()))[: task.chains])))
+        near = neighbours(task.bs.codebook, int(own[0]), moves)
+        wanted = dict.fromkeys([*own.tolist(), *bss.tolist(), *near, *range(task.chains)])
+        slots.append(Direct(ue, np.array(list(wanted)[: task.chains])))
     return slots
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from beamscout.agents.shaped.scouting.atlas import SHAPES
 from beamscout.agents.shaped.scouting.evidence import AMPLITUDE, FLOOR, Notebook
 from beamscout.agents.shaped.scouting.kernels import f32
-from beamscout.agents.shaped.scouting.sectors import FLAT_GAIN, sides_of
+from beamscout.agents.shaped.scouting.tiles import FLAT_GAIN, sides_of
 from beamscout.agents.shaped.scouting.votes import Poll, Rays
 from beamscout.core.task import Task
 from beamscout.core.types import Bools, Floats, Ints
@@ -24,13 +24,17 @@ from beamscout.core.types import Bools, Floats, Ints
 SLOPED_FROM = 20
 """A sweep this long has sloped beams, whose ratios place a ray within its sector."""
 SEEN_SIGMAS = 4
-CATCH_FINDING, CATCH_EXCLUDING, FOUND_FROM = 0.55, 0.25, 0.3
+CATCH_FINDING, CATCH_EXCLUDING, FOUND_FROM = 0.55, 0.2, 0.3
 """A ray `ψ` deviations above the noise is caught with chance `1 − exp(−c·ψ²)`. A first ray must
 outdo every reading's noise, so `c` is the first of these over `log₂(readings)`. Once an answer has
 the third as its chance, a stronger ray need only be ruled out, and `c` is the second."""
-GAIN_SCORES = np.linspace(-1.5, 2.5, 5)
+GAIN_SCORES = np.linspace(-0.8, 2.4, 5)
 """The gains mapped, in deviations of the unseen rays' log gains. Strong ones are cheap to find."""
-LEVELS = (0, 1, 2)
+LEAST_DEVIATION, GAIN_BLUR = 0.3, 0.45
+"""A floor on that deviation, and the share of it by which each ray's gain is smoothed."""
+SKEW, FADING = 1.2, 0.01
+"""Widen a reading's variance: for the skew of an energy, and for the seen rays' fading."""
+LEVELS = (1, 2, 3)
 """Tried above the level that would suit a uniform map."""
 BS_LEADS = (-1, 1)
 """Levels tried around the BS's even share of the gain."""
@@ -44,6 +48,7 @@ class Choice(NamedTuple):
     """One slot's sectors."""
 
     chance: float
+    """Of catching the unseen ray."""
     likeliest: float
     """The chance of the best single pair of sectors."""
     ue_level: int
@@ -81,8 +86,8 @@ class Scanner:
         gains = poll.rays.gains[targets[~self._seen(self._snr(poll.rays, targets))]]
         return gains, len(gains) / max(len(targets), 1)
 
-    def plan(self, poll: Poll, unseen_gains: Floats, count: int) -> tuple[list[Ints], float]:
-        """`count` slots, and the chance of the likeliest pair of sectors in the first."""
+    def plan(self, poll: Poll, unseen_gains: Floats, count: int) -> tuple[list[Ints], Choice]:
+        """`count` slots, and the choice behind the first."""
         gains, masses = _gain_grid(unseen_gains)
         maps = self._maps(poll.rays, gains, masses)
 
@@ -106,7 +111,7 @@ class Scanner:
                 cover = np.outer(ue.cover[choice.ue, rows], bs.cover[choice.bs].max(axis=0))
                 found = caught[choice.ue_level + choice.bs_level, :, None, None] * cover
                 maps[:, rows] *= 1 - (1 - STILL_THERE) * found
-        return slots, choices[0].likeliest
+        return slots, choices[0]
 
     def _best_at(self, level: int, worth: Floats) -> Choice:
         """For each UE sector, take BS sectors greedily; then take the best UE sector."""
@@ -142,9 +147,8 @@ class Scanner:
         snr = self._snr(rays, np.arange(rays.first[WITNESSES]))
         seen = np.add.reduceat(snr * self._seen(snr)[:, None], rays.first[:WITNESSES])
         mean, fields = seen.mean(axis=0), notebook.fields[:, : notebook.count]
-        # Widened a little, for the skew of an energy and for the seen rays' fading.
-        variance = 1.2 * (1 + 2 * mean) / self.task.subcarriers + seen.var(axis=0) + 0.01 * mean**2
-        variance += 4 * (1 + mean) * fields[FLOOR]
+        variance = SKEW * (1 + 2 * mean) / self.task.subcarriers + seen.var(axis=0)
+        variance += FADING * mean**2 + 4 * (1 + mean) * fields[FLOOR]
         matched = (ue.T * ((fields[AMPLITUDE] ** 2 - 1 - mean) / variance)) @ bs
         expected = (ue.T**2 / (2 * variance)) @ bs**2
         maps = gains[:, None, None] * (matched - gains[:, None, None] * expected)
@@ -169,7 +173,8 @@ class Scanner:
 def _gain_grid(samples: Floats) -> tuple[Floats, Floats]:
     """A few gains that stand for these samples, and each one's share of them."""
     logs = np.log(samples)
-    deviation = max(logs.std(), 0.3)
+    deviation = max(logs.std(), LEAST_DEVIATION)
     grid = logs.mean() + deviation * GAIN_SCORES
-    masses = np.exp(-0.5 * ((grid[:, None] - logs) / (0.45 * deviation)) ** 2).sum(axis=1) + 1e-6
+    scores = (grid[:, None] - logs) / (GAIN_BLUR * deviation)
+    masses = np.exp(-0.5 * scores**2).sum(axis=1) + 1e-6
     return np.exp(grid).astype(f32), masses / masses.sum()

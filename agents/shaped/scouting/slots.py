@@ -11,8 +11,8 @@ import numpy as np
 
 from beamscout.agents.shaped.scouting.atlas import (
     CELLS_PER_BIN,
+    axis_beam,
     axis_gains,
-    design,
     kronecker_factors,
 )
 from beamscout.core.array import quantise_phases
@@ -72,5 +72,5 @@ def _steered(elements: int, beams: Ints) -> Complexes:
     if elements == 1:
         return np.ones((len(beams), 1), complex)
     cycles = np.outer(beams[:, CENTRE], np.arange(elements)) / (CELLS_PER_BIN * elements)
-    designs = [design(elements, shape, step) for shape, step, _ in beams.tolist()]
+    designs = [axis_beam(elements, shape, step) for shape, step, _ in beams.tolist()]
     return np.exp(2j * np.pi * cycles) * designs

@@ -22,6 +22,8 @@ WEAKEST_RIVAL = 0.15
 CELL_ERROR = 0.015
 """Of an amplitude, from the cells' size."""
 OUTLIER_SIGMAS = 3
+TIE_BREAK = 0.1
+"""Between pairs of nearly the same chance, the weight of their mean share of the best SNR."""
 LUCK = np.random.default_rng(0).standard_normal(4096).astype(f32)
 """Normal draws, hashed by particle and pair so that asking twice gives the same answer."""
 
@@ -75,7 +77,7 @@ class Poll:
         best = np.maximum(best, snr.max(axis=0))
         hits = snr >= best * f32(10 ** (-HIT_DB / 10))
         chances = hits.mean(axis=1)
-        order = np.argsort(-chances - 0.1 * (snr / best).mean(axis=1), kind="stable")
+        order = np.argsort(-chances - TIE_BREAK * (snr / best).mean(axis=1), kind="stable")
         listed, hits = listed[order], hits[order]
 
         self.pairs, self.chances = pairs[listed], chances[order]

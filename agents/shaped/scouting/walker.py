@@ -1,6 +1,6 @@
 """One channel under change, with the sums that make a change cost one pass over the readings."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from beamscout.core.types import Floats, Ints
 
 ENERGY, LURED = RAY_FIELDS, RAY_FIELDS + 1
 """Two more fields of a ray: what the readings hold of it per unit of gain; the lures' density."""
+FIRST_RAY: Any = np.int64(0)
+SAME_CLUSTERS: Any = np.int64(0)
+"""A literal 0 would give its move a type of its own in Numba."""
 
 
 class Walker(NamedTuple):
@@ -118,8 +121,8 @@ def fit(walker: Walker, evidence: Evidence, move: Move) -> float:
 @inlined
 def standstill(walker: Walker, odds: float) -> Move:
     """The move that changes no ray."""
-    gain, zero = walker.rays[0, GAIN], int(walker.counts[0] * 0)
-    return Move(zero, gain, zero, gain, f32(0), zero, f32(odds))
+    gain = walker.rays[FIRST_RAY, GAIN]
+    return Move(FIRST_RAY, gain, FIRST_RAY, gain, f32(0), SAME_CLUSTERS, f32(odds))
 
 
 @inlined

@@ -14,7 +14,11 @@ from beamscout.core.types import Bools, Floats, Ints
 TILES = 128
 PER_WIDTH_LINEAR, PER_WIDTH_PLANAR = 3, 2
 """How many sectors start within one width, along each axis."""
-EDGE_POWER = 1.5
+APART_WIDTHS = 0.9
+"""Sectors closer than this would share their noise."""
+DEEPEST_DIP = 0.05
+"""A lower gain than this is no worse: the ray goes unseen either way."""
+EDGE_POWER = 1.8
 """The chance of catching a ray falls faster than a sector's gain does, at its edge."""
 FLAT_GAIN = 0.9
 """What a flat beam reaches of the gain that its width would allow."""
@@ -79,7 +83,7 @@ class Side:
                 patterns = atlas.gains[atlas.designs[axis, 0, step] - centres + np.arange(cells)]
                 gains.append(self._averaged(a, patterns) * float(min(width / cells, 1)))
                 gaps = np.abs(centres - centres.T)
-                close.append(np.minimum(gaps, cells - gaps) < 0.9 * width)
+                close.append(np.minimum(gaps, cells - gaps) < APART_WIDTHS * width)
             cover = np.minimum(np.kron(*gains) / FLAT_GAIN, 1) ** EDGE_POWER
             self._sectors[level] = Sectors(np.array(list(product(*rows))), cover, ~np.kron(*close))
         return self._sectors[level]
@@ -88,9 +92,18 @@ class Side:
         """Flat beams along one axis, so many to each width, (beams, 3)."""
         axis, step = self._axes[a], self._steps[level][a]
         cells, width = self._atlas.cells[axis], self._atlas.widths[axis, step]
-        count = 1 if width >= cells else int(np.ceil(per_width * cells / width))
-        centres = (np.arange(count) * cells // count + cells // 2) % cells
+        count = min(int(np.ceil(per_width * cells / width)), cells)
+        first = cells // 2 if width < cells else self._least_blind_centre(a, step)
+        centres = (np.arange(count) * cells // count + first) % cells
         return np.array([(0, step, centre) for centre in centres])
+
+    def _least_blind_centre(self, a: int, step: int) -> int:
+        """A few elements cannot light all directions evenly. Put the dips where rays are rare."""
+        axis = self._axes[a]
+        start, cells = self._atlas.designs[axis, 0, step], self._atlas.cells[axis]
+        levels = np.log(self._atlas.gains[start : start + cells] + DEEPEST_DIP)
+        expected = np.fft.ifft(np.fft.fft(self._shares[a]) * np.fft.fft(levels).conj()).real
+        return int(expected.round(4).argmax())
 
     def _averaged(self, a: int, gains: Floats) -> Floats:
         return np.add.reduceat(gains * self._shares[a], self._edges[a], axis=1) / self._masses[a]
