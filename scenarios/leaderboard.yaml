@@ -30,9 +30,9 @@ agents:
     vary:
       ue_sectors, bs_sectors, candidates: [[8, 4, 1], [8, 4, 2], [32, 8, 4], [32, 16, 6], [128, 4, 2]]
   - agent: hierarchical
-    trials: 1000
+    trials: 3000
     vary:
-      ue_sectors, bs_sectors, keep_first, keep: [[4, 4, 1, 1], [4, 4, 2, 1], [8, 4, 2, 1], [8, 4, 2, 2]]
+      ue_sectors, bs_sectors, keep_first, keep: [[4, 4, 1, 1], [8, 4, 1, 1], [8, 4, 2, 1], [8, 4, 2, 2]]
   - agent: hiepm
     trials: 400
     vary:
@@ -41,19 +41,21 @@ agents:
 
 cases:
   reference, 0 dB: {link.snr_db: 0}
-  reference, −10 dB: {link.snr_db: -10}
+  reference, −10 dB: {link.snr_db: -10, agents.scout.trials: 2000}
   reference, −20 dB:
     link.snr_db: -20
     agents.hierarchical.vary:
-      ue_sectors, bs_sectors, keep_first, keep: [[16, 8, 4, 2], [16, 12, 6, 2], [32, 8, 6, 2], [16, 16, 12, 2]]
+      ue_sectors, bs_sectors, keep_first, keep: [[32, 4, 16, 2], [32, 4, 20, 2], [16, 8, 20, 2], [16, 12, 16, 2]]
+    agents.hierarchical.sift: true
+    agents.scout.trials: 2000
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience: [[8, 8, 0.999, 16], [16, 16, 0.999, 16], [32, 16, 0.999, 16]]
   clustered, 0 dB:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
     agents.hierarchical.vary:
-      ue_sectors, bs_sectors, keep_first, keep: [[4, 4, 3, 3], [4, 4, 3, 4], [4, 4, 3, 5], [4, 4, 4, 6]]
+      ue_sectors, bs_sectors, keep_first, keep: [[4, 4, 3, 3], [4, 4, 4, 4], [4, 4, 3, 5], [4, 4, 4, 6]]
     agents.chaser.trials: 200
-    agents.scout.trials: 200
+    agents.scout.vary: {confidence: [0.8, 0.94]}
   Munich, 0 dB: &munich
     channel: {model: paths, file: munich_paths.csv}
     ue.antennas: [4, 4]
