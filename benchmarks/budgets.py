@@ -37,7 +37,7 @@ def table() -> str:
     ]
     for agent in ("scout", "chaser"):
         for snr_db in (0, -10):
-            spent = agent_ms(agent, 200, link={"snr_db": snr_db})
+            spent = agent_ms(agent, 1000, link={"snr_db": snr_db})
             rows.append([f"`{agent}`, {snr_db} dB, ms a trial", spent, "≤ 50"])
     rows.append(["1,000 blocks of `tracker`, s", tracking_seconds(), "≤ 2"])
     rows.append(["the same at 1.4 m/s, s", tracking_seconds(motion={"speed_mps": 1.4}), "≤ 2"])
