@@ -48,7 +48,7 @@ agents:
 - {agent: sbl, label: sbl, sounding: spread, verify_rounds: 0, verify_share: 0.4, smoothing: 0.3, 
     keep_readings: true, max_paths: 12, sparse_paths: 2, sweeps: 1}
 - {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    rounds: null}
+    sift: false, rounds: null}
 - {agent: tracker, label: tracker, slots: 3, hysteresis_db: 0.6, drop_db: 5.0, realign_blocks: 50, 
     lookout: true}
 sweep:

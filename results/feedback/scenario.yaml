@@ -52,6 +52,7 @@ agents:
   bs_sectors: 8
   keep_first: 4
   keep: 2
+  sift: false
   rounds: null
   vary:
     ue_sectors, bs_sectors, keep_first, keep, rounds:

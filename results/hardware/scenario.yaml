@@ -67,7 +67,7 @@ agents:
 - {agent: hiepm, label: hiepm, confidence: 0.99, patience: 8, ue_sectors: 8, bs_sectors: 4, 
     model_error: 0.08, max_slots: 300}
 - {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    rounds: null}
+    sift: false, rounds: null}
 - {agent: scout, label: scout, confidence: 0.94, patience: null}
 cases:
   ideal: {}

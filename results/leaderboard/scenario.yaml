@@ -175,14 +175,15 @@ agents:
   bs_sectors: 8
   keep_first: 4
   keep: 2
+  sift: false
   rounds: null
   vary:
     ue_sectors, bs_sectors, keep_first, keep:
     - [4, 4, 1, 1]
-    - [4, 4, 2, 1]
+    - [8, 4, 1, 1]
     - [8, 4, 2, 1]
     - [8, 4, 2, 2]
-  trials: 1000
+  trials: 3000
 - agent: hiepm
   label: hiepm
   confidence: 0.99
@@ -206,15 +207,17 @@ agents:
   trials: 1000
 cases:
   reference, 0 dB: {link.snr_db: 0}
-  reference, −10 dB: {link.snr_db: -10}
+  reference, −10 dB: {link.snr_db: -10, agents.scout.trials: 2000}
   reference, −20 dB:
     link.snr_db: -20
     agents.hierarchical.vary:
       ue_sectors, bs_sectors, keep_first, keep:
-      - [16, 8, 4, 2]
-      - [16, 12, 6, 2]
-      - [32, 8, 6, 2]
-      - [16, 16, 12, 2]
+      - [32, 4, 16, 2]
+      - [32, 4, 20, 2]
+      - [16, 8, 20, 2]
+      - [16, 12, 16, 2]
+    agents.hierarchical.sift: true
+    agents.scout.trials: 2000
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience:
       - [8, 8, 0.999, 16]
@@ -225,11 +228,12 @@ cases:
     agents.hierarchical.vary:
       ue_sectors, bs_sectors, keep_first, keep:
       - [4, 4, 3, 3]
-      - [4, 4, 3, 4]
+      - [4, 4, 4, 4]
       - [4, 4, 3, 5]
       - [4, 4, 4, 6]
     agents.chaser.trials: 200
-    agents.scout.trials: 200
+    agents.scout.vary:
+      confidence: [0.8, 0.94]
   Munich, 0 dB:
     channel: {model: paths, file: ../../scenarios/munich_paths.csv}
     ue.antennas: [4, 4]

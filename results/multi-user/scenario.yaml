@@ -47,7 +47,7 @@ agents:
 - {agent: sbl, label: sbl, sounding: spread, verify_rounds: 0, verify_share: 0.4, smoothing: 0.3, 
     keep_readings: true, max_paths: 12, sparse_paths: 2, sweeps: 1}
 - {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    rounds: null}
+    sift: false, rounds: null}
 - {agent: scout, label: scout, confidence: 0.94, patience: null}
 sweep:
   users: [1, 2, 4, 8, 16]

@@ -45,7 +45,7 @@ users: 1
 agents:
 - {agent: exhaustive, label: exhaustive}
 - {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    rounds: null}
+    sift: false, rounds: null}
 - {agent: scout, label: scout, confidence: 0.94, patience: null}
 - {agent: tracker, label: tracker, slots: 3, hysteresis_db: 0.6, drop_db: 5.0, realign_blocks: 50, 
     lookout: true}

@@ -49,7 +49,7 @@ agents:
     keep_readings: true, max_paths: 12, sparse_paths: 2, sweeps: 1}
 - {agent: chaser, label: chaser, risk: 0.2}
 - {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    rounds: null}
+    sift: false, rounds: null}
 - {agent: scout, label: scout, confidence: 0.94, patience: null}
 sweep:
   timing.feedback_slots: [14, 48, 336]
