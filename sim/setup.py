@@ -101,6 +101,7 @@ class Setup(Options):
             noise_power=self.channel.noise_power,
             block_slots=self.timing.block_slots,
             feedback_slots=self.timing.feedback_slots,
+            rounds=self.budget.rounds,
             reading_step_db=self.link.step_db,
             complex_samples=self.link.receiver == "complex" and self.channel.has_paths,
             shaped_beams=self.channel.has_paths and ue.takes_weights and bs.takes_weights,

@@ -43,6 +43,11 @@ class AlignmentState:
 
     def check(self, probe: object) -> Burst:
         """The burst that makes a probe. Raises `ProtocolError` if there can be none."""
+        if len(self.soundings) == self.task.rounds:
+            raise ProtocolError(
+                f"probe {len(self.soundings) + 1} leaves no round for the decision: "
+                f"budget.rounds is {self.task.rounds}, so an agent may yield that many probes"
+            )
         return Burst.checked(probe, self.task, self.pilot_slots)
 
     def record(self, burst: Burst, readings: Array) -> None:

@@ -119,6 +119,9 @@ class Budget(Options):
     """As a share of exhaustive search's slots, rounded up. 0.1 unless `slots` is given."""
     slots: int | None = Field(None, ge=1, le=2**24)
     """As a number of slots."""
+    rounds: int | None = Field(None, ge=1)
+    """The most rounds of feedback. The decision is one of them, so 1 means no feedback. Default:
+    any number."""
 
     @model_validator(mode="after")
     def _one_of(self) -> Self:

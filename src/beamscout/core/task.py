@@ -66,6 +66,9 @@ class Task:
     block_slots: int = 11_200
     feedback_slots: int = 0
     """What each round of feedback costs."""
+    rounds: int | None = None
+    """The most rounds, if they are capped. The decision is one, and so is each probe after the
+    first, so this is also the most probes."""
     block: int = 0
     """Which block of the trial this is. One agent object serves all of them."""
     reading_step_db: float = 0.0
