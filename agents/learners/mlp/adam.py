@@ -44,6 +44,10 @@ class FlatAdam:
             for flat in (self.weights, self.gradient)
         )
 
+    def tensor(self, values: np.ndarray) -> torch.Tensor:
+        """`values`, on the device that holds the weights."""
+        return torch.from_numpy(values).to(self.weights.device)
+
     def backward(self, outputs: list[torch.Tensor], delta: torch.Tensor) -> torch.Tensor:
         """Set the gradients of the dense ReLU layers, which are the last pairs in `layers`.
 

@@ -40,7 +40,7 @@ class Network(FlatAdam):
         while True:
             # Dropping the remainder keeps a tiny last batch from taking a full step.
             order = rng.permutation(len(targets))[: max(len(targets) // size, 1) * size]
-            ue, bs, wanted = (self._tensor(column[order]).split(size) for column in columns)
+            ue, bs, wanted = (self.tensor(column[order]).split(size) for column in columns)
             yield from zip(ue, bs, wanted, strict=True)
 
     def descend(self, batches: Iterator[Batch], step_sizes: Floats) -> float:
@@ -80,7 +80,7 @@ class Network(FlatAdam):
     def entries(self, pairs: Ints) -> Floats:
         """The output for some pairs, (n,)."""
         with one_thread():
-            rows = self._tensor(pairs + np.array([0, self.shape[0]]))
+            rows = self.tensor(pairs + np.array([0, self.shape[0]]))
             at_once = ACTIVATIONS_AT_ONCE // self.layers[0].shape[1]
             parts = [self._forward(self._embedded(*some.T))[-1] for some in rows.split(at_once)]
             return torch.cat(parts).view(-1).cpu().numpy().astype(float)
@@ -94,6 +94,3 @@ class Network(FlatAdam):
         for weights, bias in zip(self.layers[1::2], self.layers[2::2], strict=True):
             outputs.append(torch.addmm(bias, outputs[-1].relu_(), weights))
         return outputs
-
-    def _tensor(self, values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(self.device)

@@ -50,23 +50,22 @@ class BeamClassifier:
     steps: int = 600
     batch_size: int = 96
     step_size: float = 0.02
+    device: str = "cpu"
 
     def train(
         self, rse: Floats, sounded: Ints, context: Floats | None, rng: np.random.Generator
     ) -> dict[str, Array]:
         """The model of sweeps, (sweeps, UE beams, BS beams), read at the flat indices `sounded`."""
-        import torch
-
         from beamscout.agents.learners.mlp.adam import one_thread
         from beamscout.agents.learners.trained.dense_network import DenseNetwork
 
         examples = Examples(rse, sounded, context)
         inputs = len(sounded) + examples.contexts.shape[1]
-        network = DenseNetwork(self.sizes(inputs), (rse.shape[1], rse.shape[2]), rng)
+        network = DenseNetwork(self.sizes(inputs), (rse.shape[1], rse.shape[2]), rng, self.device)
         batches = examples.batches(self.batch_size, rng)
         with one_thread():
             for share, batch in zip(self.schedule(), batches, strict=False):
-                network.backpropagate(*map(torch.from_numpy, batch))
+                network.backpropagate(*map(network.tensor, batch))
                 network.step(share * self.step_size)
         return examples.scales | network.arrays()
 

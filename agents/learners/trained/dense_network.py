@@ -16,13 +16,19 @@ FIRST_BIASES = 0.5
 class DenseNetwork(FlatAdam):
     """ReLU layers, and then a softmax over each end's beams."""
 
-    def __init__(self, sizes: list[int], heads: tuple[int, int], rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        sizes: list[int],
+        heads: tuple[int, int],
+        rng: np.random.Generator,
+        device: str = "cpu",
+    ) -> None:
         """`sizes` counts the inputs and each hidden layer, and `heads` each end's beams."""
         parts: list[Floats] = []
         for inputs, outputs in pairwise([*sizes, sum(heads)]):
             biases = rng.normal(0, 0 if parts else FIRST_BIASES, outputs)
             parts += [rng.normal(0, inputs**-0.5, (inputs, outputs)), biases]
-        super().__init__(parts)
+        super().__init__(parts, device)
         self.heads = heads
 
     def backpropagate(self, inputs: Tensor, labels: Tensor) -> Tensor:
@@ -36,6 +42,6 @@ class DenseNetwork(FlatAdam):
 
     def arrays(self) -> dict[str, Floats]:
         return {
-            f"{('weights', 'biases')[place % 2]}{place // 2}": layer.numpy().copy()
+            f"{('weights', 'biases')[place % 2]}{place // 2}": layer.cpu().numpy().copy()
             for place, layer in enumerate(self.layers)
         }

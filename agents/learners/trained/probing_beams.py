@@ -26,7 +26,7 @@ from beamscout.agents.learners.trained.classifier import (
 )
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
 from beamscout.agents.learners.trained.scaling import scaled_context, site_floor
-from beamscout.agents.learners.trained.stand_in import StandIns
+from beamscout.agents.learners.trained.stand_in import Directions, StandIns
 from beamscout.core.array import quantise_phases
 from beamscout.core.dataset import Dataset
 from beamscout.core.task import End, Task
@@ -47,12 +47,14 @@ NO_SIGNAL = 1e-9
 class ProbingBeams(FlatAdam):
     """The differentiable model: the phases of a probe's beams, and what they read of paths."""
 
-    def __init__(self, task: Task, ue: Floats, bs: Floats, repeats: int = 1) -> None:
+    def __init__(
+        self, task: Task, ue: Floats, bs: Floats, repeats: int = 1, device: str = "cpu"
+    ) -> None:
         """`ue` is (slots, elements) and `bs` (slots, chains, elements), in radians.
 
         The probe is sounded `repeats` times, and its readings are averaged.
         """
-        super().__init__([ue, bs])
+        super().__init__([ue, bs], device)
         self.task, self.looks = task, task.subcarriers * repeats
         self.ue, self.bs = (phases.detach().requires_grad_() for phases in self.layers)
         self.ue.grad, self.bs.grad = self.layer_gradients
@@ -63,10 +65,10 @@ class ProbingBeams(FlatAdam):
 
     def snr(self, links: StandIns) -> Tensor:
         """`x`, (links, slots, chains)."""
-        power = torch.from_numpy(links.power)[..., None]
+        power = self.tensor(links.power)[..., None]
         if self.ue.shape[-1] > 1:
-            power = power * _gains(self.ue, self.task.ue, links.ue_grid.steering[links.ue])
-        gains = _gains(self.bs, self.task.bs, links.bs_grid.steering[links.bs])
+            power = power * _gains(self.ue, self.task.ue, self._steering(links.ue_grid, links.ue))
+        gains = _gains(self.bs, self.task.bs, self._steering(links.bs_grid, links.bs))
         return (power[..., None] * gains).sum(1)
 
     def read(self, links: StandIns, rng: np.random.Generator) -> Tensor:
@@ -74,12 +76,15 @@ class ProbingBeams(FlatAdam):
         snr = self.snr(links).flatten(1)
         real, imaginary = rng.standard_normal((2, *snr.shape), np.float32) / (2 * self.looks) ** 0.5
         rest = imaginary**2 + rng.standard_gamma(self.looks - 1, snr.shape, np.float32) / self.looks
-        rse = ((snr + NO_SIGNAL).sqrt() + torch.from_numpy(real)).square() + torch.from_numpy(rest)
+        rse = ((snr + NO_SIGNAL).sqrt() + self.tensor(real)).square() + self.tensor(rest)
         if step_db := self.task.reading_step_db:
             # An even error stands for the rounding, whose levels an agent is not told.
             error_db = step_db * (rng.random(snr.shape, np.float32) - 0.5)
-            rse = rse * torch.from_numpy(10 ** (error_db / 10))
+            rse = rse * self.tensor(10 ** (error_db / 10))
         return self.task.noise_power * rse
+
+    def _steering(self, grid: Directions, directions: Ints) -> Tensor:
+        return self.tensor(grid.steering[directions].view(np.float32))
 
 
 @dataclass(frozen=True)
@@ -113,19 +118,20 @@ class BeamLearning:
         task, rng, classifier = dataset.task, dataset.task.rng, self.classifier
         codebooks = task.ue.codebook, task.bs.codebook
         site = StandIns.fitted(dataset.rse, task.noise_power, *codebooks, self.paths)
-        beams = ProbingBeams(task, *_wide_beams(task, ue, bs), repeats)
+        beams = ProbingBeams(task, *_wide_beams(task, ue, bs), repeats, classifier.device)
 
         def draw(count: int) -> tuple[Ints, StandIns]:
             chosen = rng.integers(len(dataset), size=count)
             return chosen, site.varied(chosen, self.turn, LEVEL_DB, rng)
 
         with one_thread(autograd=True):
-            first = beams.read(draw(SCALE_LINKS)[1], rng).detach().numpy()
+            first = beams.read(draw(SCALE_LINKS)[1], rng).detach().cpu().numpy()
             floor = min(site_floor(dataset.rse), task.noise_power / 2)
             model = input_scales(first, floor, dataset.context, task.shape[0])
             contexts = scaled_context(dataset.context, model["context_scale"], (len(dataset),))
-            centre = torch.from_numpy(model["centre"] + np.float32(np.log(floor)))
-            network = DenseNetwork(classifier.sizes(bs.size + contexts.shape[1]), task.shape, rng)
+            centre = beams.tensor(model["centre"] + np.float32(np.log(floor)))
+            sizes = classifier.sizes(bs.size + contexts.shape[1])
+            network = DenseNetwork(sizes, task.shape, rng, classifier.device)
             for share in classifier.schedule():
                 chosen, links = draw(classifier.batch_size)
                 levels = beams.read(links, rng).clamp(min=floor).log()
@@ -133,8 +139,8 @@ class BeamLearning:
                 side = jittered(contexts[chosen], CONTEXT_JITTER, rng)
                 labels = [log_labels(np.log(snr + NO_SIGNAL)) for snr in links.profiles()]
                 gradient = network.backpropagate(
-                    torch.cat([inputs.detach(), torch.from_numpy(side)], 1),
-                    torch.from_numpy(np.exp(np.hstack(labels))),
+                    torch.cat([inputs.detach(), network.tensor(side)], 1),
+                    network.tensor(np.exp(np.hstack(labels))),
                 )
                 network.step(share * classifier.step_size)
                 beams.gradient.zero_()
@@ -145,19 +151,19 @@ class BeamLearning:
 
 
 def _made(phases: Tensor, end: End) -> Complexes:
-    weights = np.exp(1j * phases.detach().numpy().astype(float)) / phases.shape[-1] ** 0.5
+    weights = np.exp(1j * phases.detach().cpu().numpy().astype(float)) / phases.shape[-1] ** 0.5
     return quantise_phases(weights, end.phase_bits)
 
 
-def _gains(phases: Tensor, end: End, steering: Complexes) -> Tensor:
-    """`|wᴴa|²` of each beam towards `steering`, (links, paths, elements): (links, paths, ...)."""
+def _gains(phases: Tensor, end: End, steering: Tensor) -> Tensor:
+    """`|wᴴa|²` of each beam towards `steering`, (links, paths, 2·elements): (links, paths, ...)."""
     if end.phase_bits is not None:
         # Rounding has no gradient, so the gradient passes straight through it.
-        phases = phases - phases.detach() + torch.from_numpy(np.angle(_made(phases, end))).float()
+        phases = phases - phases.detach() + phases.new_tensor(np.angle(_made(phases, end)))
     weights = torch.complex(phases.cos(), phases.sin()).flatten(0, -2) / phases.shape[-1] ** 0.5
     # As vectors of real numbers, w and j·w give the two parts of wᴴa.
     parts = torch.view_as_real(torch.cat([weights, 1j * weights])).flatten(1)
-    real, imaginary = (torch.from_numpy(steering.view(np.float32)) @ parts.T).chunk(2, -1)
+    real, imaginary = (steering @ parts.T).chunk(2, -1)
     gains = real * real + imaginary * imaginary
     return gains.unflatten(-1, phases.shape[:-1])
 

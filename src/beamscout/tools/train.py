@@ -49,10 +49,15 @@ def train(
     plain = {
         name: x for name, x in learner.options.items() if not learner.code or _is_plain(name, x)
     }
+    settings = learner.training_settings(batch.task) or {}
+    if not learner.code:
+        # A model that a GPU trained serves on a machine without one.
+        for each in (plain, settings):
+            each.pop("device", None)
     about = {
         "agent": learner.short_name,
         "options": plain,
-        "settings": learner.training_settings(batch.task) or {},
+        "settings": settings,
         "beams": beams_of(batch.task),
         "has_rate": batch.setup.channel.has_rate,
         "sweeps": len(batch.sweeps),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+import beamscout
 from beamscout.agents.learners.mlp import MLPLearner
 from beamscout.agents.learners.mlp.agent import MLP
 from beamscout.agents.learners.mlp.network import Network
@@ -65,3 +66,25 @@ def test_a_gpu_learns_what_the_cpu_does_and_repeats_itself():
     )
     assert gpu == pytest.approx(cpu, rel=0.02)
     assert np.array_equal(gpu, again)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("sounding", ["selected", "learned"])
+def test_a_gpu_trains_as_well_as_the_cpu_and_repeats_itself(sounding):
+    def losses(device):
+        agent = {"agent": "mlp", "trained": True, "sounding": sounding, "device": device}
+        scenario = {
+            "trials": 400,
+            "ue": {"antennas": 4, "phase_bits": 3},
+            "bs": {"antennas": 16, "rf_chains": 2},
+            "link": {"snr_db": 10},
+            "budget": {"slots": 16},
+            "training": {"trials": 1000},
+            "agents": [agent | {"steps": 300}],
+        }
+        return beamscout.run(scenario, workers=1).trials.loss_db
+
+    cpu, gpu, again = map(losses, ["cpu", "cuda", "cuda"])
+    assert gpu.equals(again)
+    # Two shares of 400 links differ with a deviation of at most 0.035.
+    assert (gpu <= 1).mean() == pytest.approx((cpu <= 1).mean(), abs=0.1)
