@@ -8,7 +8,9 @@ from beamscout.sim.channels.base import ChannelModel
 
 CHANNELS = {
     "saleh_valenzuela": "saleh_valenzuela:SalehValenzuela",
-    "cdl": "cdl:CDL",
+    "cdl": "tr38901.cdl:CDL",
+    "uma": "tr38901.urban:UMa",
+    "umi": "tr38901.urban:UMi",
     "geometric": "geometric:Geometric",
     "paths": "path_table:PathTableChannel",
     "matrices": "matrices:Matrices",

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from beamscout.sim.antenna.panel import Panel
-from beamscout.sim.channels.cdl import CDL
-from beamscout.sim.channels.cdl_tables import RAY_OFFSETS, TABLES
+from beamscout.sim.channels.tr38901.cdl import CDL
+from beamscout.sim.channels.tr38901.cdl_tables import TABLES
+from beamscout.sim.channels.tr38901.ray_offsets import RAY_OFFSETS
 from beamscout.sim.paths import direction
 from beamscout.sim.setup import Setup
 

@@ -6,9 +6,6 @@ in multiples of the delay spread, its power in dB, and then AoD, AoA, ZoD and Zo
 
 from typing import NamedTuple
 
-RAY_OFFSETS = (0.0447, 0.1413, 0.2492, 0.3715, 0.5129, 0.6797, 0.8844, 1.1481, 1.5195, 2.1551)
-"""Table 7.5-3: a cluster's rays lie this many spreads to either side of it."""
-
 
 class Table(NamedTuple):
     spreads_deg: tuple[float, float, float, float]

@@ -10,12 +10,12 @@ from pydantic import Field
 from beamscout.core.types import Floats
 from beamscout.sim.antenna.polarization import UNCHANGED, scattered
 from beamscout.sim.channels.base import Site, UnitGainChannel
-from beamscout.sim.channels.cdl_tables import RAY_OFFSETS, TABLES
+from beamscout.sim.channels.tr38901.cdl_tables import TABLES
+from beamscout.sim.channels.tr38901.ray_offsets import OFFSETS, RAYS
 from beamscout.sim.paths import Paths, mean_azimuth_deg
 from beamscout.sim.propagation import Propagation, Snapshots
 from beamscout.sim.streams import Purpose
 
-RAYS = 2 * len(RAY_OFFSETS)
 SECTOR_DEG = 120.0
 """With random azimuths, a panel that faces its link has it anywhere in a sector this wide."""
 
@@ -78,7 +78,7 @@ class _Rays:
     def __init__(self, profile: str) -> None:
         table = TABLES[profile]
         delay, power_db, *angles_deg = np.array(table.rows.split(), float).reshape(-1, 6).T
-        offsets = np.tile(np.outer(RAY_OFFSETS, [1, -1]).ravel(), (len(delay), 1))
+        offsets = np.tile(OFFSETS, (len(delay), 1))
         power = np.outer(10 ** (power_db / 10), np.full(RAYS, 1 / RAYS))
         if table.direct:
             # Rays of no power fill out the line of sight, so that all clusters are one size.
