@@ -34,11 +34,11 @@ class Study(Results):
     inputs: Sequence[Path] = ()
     """The files that the run read, which `write` never replaces."""
 
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self, width_in: float | None = None) -> dict[str, "Figure"]:
         """The report's figures by name, to restyle or to save."""
         from beamscout.report.figures.selection import figures
 
-        return figures(self)
+        return figures(self, width_in)
 
     def write(self, folder: Folder, report: bool = True, force: bool = False) -> None:
         """Write the tables, the resolved scenario and, with `report`, the figures and the page.

@@ -27,8 +27,14 @@ def test_a_built_in_agent_looks_the_same_in_any_company():
 def test_agents_differ_with_colour_and_without():
     looks = style.looks([f"agent {number}" for number in range(14)] + ["sbl", "exhaustive"])
     assert len({look.colour for look in looks.values()}) == 16
-    assert len({(look.marker, look.dash) for look in style.LOOKS.values()}) == len(AGENTS)
-    assert len(set(style.looks(map(str, range(40))).values())) == 40
+    many = list(style.looks([*AGENTS, *map(str, range(60))]).values())
+    assert len({(look.marker, look.is_hollow) for look in many[:24]}) == 24
+    assert len({(look.marker, look.is_hollow, look.dash) for look in many}) == len(many)
+
+
+def test_a_few_labels_of_one_agent_differ_in_both_marker_and_dash():
+    looks = style.looks("abcd", dict.fromkeys("abcd", "mlp")).values()
+    assert len({look.marker for look in looks}) == len({look.dash for look in looks}) == 4
 
 
 def test_labels_are_drawn_as_typed_and_the_legend_fits():

@@ -8,17 +8,18 @@
 """
 
 import io
-import itertools
 import math
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
@@ -33,6 +34,8 @@ LEGEND_MARGIN_INCHES = 0.2
 GREY = "#555555"
 LITERAL: dict[str, Any] = {"parse_math": False}
 """Pass this with any text that a user wrote, so that `$` stays a dollar sign."""
+SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42, "savefig.bbox": "standard"}
+"""TrueType, since publishers often refuse the default, Type 3; and the size as it was drawn."""
 
 Dash = str | tuple[int, tuple[float, ...]]
 DASHED, DOTTED, DASH_DOT = (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2))
@@ -42,6 +45,7 @@ class Look(NamedTuple):
     colour: str
     marker: str
     dash: Dash
+    is_hollow: bool = False
 
     @property
     def line(self) -> dict[str, Any]:
@@ -52,11 +56,11 @@ class Look(NamedTuple):
             "linestyle": self.dash,
             "linewidth": 1.3,
             "markersize": 7 if self.marker == "*" else 4.5,
-        }
+        } | ({"markerfacecolor": "white"} if self.is_hollow else {})
 
 
 # The colours are from Okabe and Ito's and Paul Tol's colour-blind safe sets. No such set has 18
-# members, so no two agents share both a marker and a dash. Other labels take the first free look.
+# members, and grey has fewer still, so no two agents have the same marker.
 LOOKS = {
     "sbl": Look("#0072B2", "o", "-"),
     "scout": Look("#D55E00", "D", "-"),
@@ -70,14 +74,22 @@ LOOKS = {
     "tracker": Look("#CC6677", ">", "-"),
     "hiepm": Look("#117733", "p", DOTTED),
     "compressive": Look("#AA4499", "d", DASHED),
-    "sector_sweep": Look("#44AA99", "s", DOTTED),
-    "gaussian_process": Look("#EE3377", "^", DASH_DOT),
-    "bandit": Look("#DDCC77", "o", DASH_DOT),
-    "mixture": Look("#661100", "P", "-"),
+    "sector_sweep": Look("#44AA99", "s", DOTTED, is_hollow=True),
+    "gaussian_process": Look("#EE3377", "^", DASH_DOT, is_hollow=True),
+    "bandit": Look("#DDCC77", "o", DASH_DOT, is_hollow=True),
+    "mixture": Look("#661100", "P", "-", is_hollow=True),
     "best_sounded": Look("#999999", "x", "-"),
     "exhaustive": Look("#000000", "*", DASHED),
 }
 GENIE = Look(GREY, "", DOTTED)
+DASHES = "-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))
+MARKERS = [
+    (marker, is_hollow)
+    for markers in ("so^Dv", "X<>Pdph")
+    for is_hollow in (True, False)
+    for marker in markers
+]
+"""Those that are easiest to tell apart come first."""
 
 
 def looks(labels: Iterable[str], agents: Mapping[str, str] | None = None) -> dict[str, Look]:
@@ -91,21 +103,40 @@ def looks(labels: Iterable[str], agents: Mapping[str, str] | None = None) -> dic
     for label in labels:
         if label not in given and (name := (agents or {}).get(label)) in free:
             given[label] = free.pop(name)
-    free.pop("exhaustive", None)
-    *others, _ = LOOKS.values()
-    remixed = (
-        look._replace(marker=other.marker)
-        for shift in itertools.cycle(range(1, len(others)))
-        for look, other in zip(others, others[shift:] + others[:shift], strict=True)
-    )
-    spare = itertools.chain(free.values(), remixed)
-    return {label: given.get(label) or next(spare) for label in labels}
+    for label in labels:
+        if label not in given:
+            given[label] = _most_unlike(list(given.values()))
+    return {label: given[label] for label in labels}
 
 
-class NotebookFigure(Figure):
-    """Shows itself in a notebook, which a plain figure does only once pyplot is in use."""
+def _most_unlike(taken: list[Look]) -> Look:
+    """The colour, the marker and the dash that have been used least. Black is exhaustive's."""
+    colours, dashes = Counter(x.colour for x in taken), Counter(x.dash for x in taken)
+    markers, shapes = Counter((x.marker, x.is_hollow) for x in taken), {x.marker for x in taken}
+    palette = (look.colour for name, look in LOOKS.items() if name != "exhaustive")
+    marker, is_hollow = min(MARKERS, key=lambda x: (markers[x], x[0] in shapes))
+    twins = Counter(x.dash for x in taken if x.marker == marker)
+    dash = min(DASHES, key=lambda x: (twins[x], dashes[x]))
+    return Look(min(palette, key=colours.__getitem__), marker, dash, is_hollow)
+
+
+class PanelFigure(Figure):
+    """A figure that remembers how it was arranged, so that it can be fitted to another width."""
+
+    panels: list[Axes]
+    columns: int
+    panel_inches: tuple[float, float] | None
+    entries: Mapping[str, Look]
+    """Those of its legend."""
+    least_panel_in = 2.2
+    """Panels that would be narrower than this are stacked."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(SAVING):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """A plain figure shows itself in a notebook only once pyplot is in use."""
         return png_bytes(self), {"width": screen_width(self)}
 
 
@@ -115,12 +146,12 @@ def new_figure(
     *,
     panel_inches: tuple[float, float] | None = None,
     **sharing: Any,
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[PanelFigure, list[Axes]]:
     """A figure and its panels, row by row. `sharing` takes `sharex` and `sharey`."""
     columns = min(columns, panels)
     rows = math.ceil(panels / columns)
     width, height = panel_inches or ((5.2, 3.3) if panels == 1 else (3.1, 2.6))
-    figure = NotebookFigure((columns * width, rows * height), layout="constrained")
+    figure = PanelFigure((columns * width, rows * height), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for spare in axes[panels:]:
         spare.remove()
@@ -131,6 +162,7 @@ def new_figure(
         panel.set_axisbelow(True)
         for label in (panel.xaxis.label, panel.yaxis.label):
             label.set(fontsize=FONT_PT, **LITERAL)
+    figure.panels, figure.columns, figure.panel_inches = axes[:panels], columns, panel_inches
     return figure, axes[:panels]
 
 
@@ -177,19 +209,19 @@ def legend(figure: Figure, entries: Mapping[str, Look]) -> None:
     """One legend to the right of the panels. The figure widens to hold it."""
     room = (figure.get_figheight() - LEGEND_MARGIN_INCHES) / LEGEND_LINE_INCHES
     lines = sum(1 + wrapped(label).count("\n") for label in entries)
-    box = figure.legend(
-        [Line2D([], [], **look.line) for look in entries.values()],
-        [" "] * len(entries),
-        loc="outside right upper",
-        ncols=max(1, math.ceil(lines / room)),
-        fontsize=SMALL_PT,
-        frameon=False,
-        handlelength=2.8,
-    )
+    columns = max(1, math.ceil(lines / room))
+    box = legend_box(figure, entries, loc="outside right upper", ncols=columns, handlelength=3)
+    figure.set_figwidth(figure.get_figwidth() + box.get_window_extent().width / figure.dpi)
+
+
+def legend_box(figure: Figure, entries: Mapping[str, Look], **placing: Any) -> Legend:
+    cast(PanelFigure, figure).entries = entries
+    lines = [Line2D([], [], **look.line) for look in entries.values()]
+    box = figure.legend(lines, [" "] * len(lines), fontsize=SMALL_PT, frameon=False, **placing)
     # Set afterwards, since some versions of matplotlib drop a label that starts with `_`.
     for text, label in zip(box.get_texts(), entries, strict=True):
         text.set(text=wrapped(label), **LITERAL)
-    figure.set_figwidth(figure.get_figwidth() + box.get_window_extent().width / figure.dpi)
+    return box
 
 
 def colour_bar(image: ScalarMappable, panels: list[Axes], label: str, **placing: Any) -> None:
@@ -230,8 +262,7 @@ def save_in(output: Output, stem: str, figure: Figure) -> list[Path]:
         figure.set_layout_engine(None)
     with output.binary(png) as stream:
         stream.write(png_bytes(figure))
-    # The default, Type 3, is a font that publishers often refuse.
-    with matplotlib.rc_context({"pdf.fonttype": 42}), output.binary(pdf) as stream:
+    with matplotlib.rc_context(SAVING), output.binary(pdf) as stream:
         blank = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stream, format="pdf", metadata=blank)
     return [output.folder / png, output.folder / pdf]

@@ -13,6 +13,7 @@ from beamscout.report.figures.overhead import against_overhead
 from beamscout.report.figures.side_by_side import agents_side_by_side
 from beamscout.report.figures.sweeps import against_axis, other_axes
 from beamscout.report.figures.users import by_user
+from beamscout.report.journal.width import fit_width
 from beamscout.report.keys import is_budget, sweep_axes, variant_cells
 from beamscout.report.metrics import HIT_RATE, METRICS, RATE, WAIT, Metric, metrics, metrics_of
 from beamscout.report.standings import Board
@@ -28,16 +29,18 @@ NAME_PATTERNS = (
 """The figures of any study's report, as globs."""
 
 
-def figures(results: Results) -> dict[str, Figure]:
+def figures(results: Results, width_in: float | None = None) -> dict[str, Figure]:
     """Every figure of the report, by its file's name. A figure's `get_label()` is its caption."""
-    return dict(named_figures(View(results), Board(results)))
+    return dict(named_figures(View(results), Board(results), width_in))
 
 
-def named_figures(view: View, board: Board) -> Iterator[tuple[str, Figure]]:
+def named_figures(
+    view: View, board: Board, width_in: float | None = None
+) -> Iterator[tuple[str, Figure]]:
     """The figures one at a time, so that a caller need not hold them all."""
     taken = set[str]()
     for title, figure in _figures(view, board) if view.lines else ():
-        yield _new_name(title, taken), figure
+        yield _new_name(title, taken), figure if width_in is None else fit_width(figure, width_in)
 
 
 def possible_names(runs: Sequence[RunRecord]) -> list[str]:
