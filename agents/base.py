@@ -1,5 +1,6 @@
 """The base of the built-in agents. A user's agent needs only an `align` method."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -21,6 +22,11 @@ class Needs:
     """It reads complex samples."""
     takes_patterns: bool = False
     """It models only the beams' gains, so measured patterns will do in place of weights."""
+
+
+def most_probes(task: Task) -> float:
+    """How many probes `budget.rounds` allows, which is infinite if the rounds are not capped."""
+    return task.rounds or math.inf
 
 
 class Agent(Options):

@@ -7,11 +7,12 @@ from math import ceil, log
 import numpy as np
 from pydantic import Field
 
-from beamscout.agents.base import Agent
+from beamscout.agents.base import Agent, most_probes
 from beamscout.agents.measurement.noise import reading_variance
 from beamscout.agents.sounding.neighbours import neighbours
 from beamscout.agents.sounding.patterns import sounding_probe
 from beamscout.agents.sounding.readings import best_pair
+from beamscout.agents.sounding.verifying import best_slots
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -30,7 +31,8 @@ class Bandit(Agent):
     whose cost does not grow with the number of beams. It assumes that energy rises towards the best
     pair from everywhere. With narrow beams most pairs read only noise, so here a spread pattern
     first finds starting points, and neighbours are taken far enough away to cross nulls. Every
-    later slot takes a round of feedback.
+    later slot takes a round of feedback, unless `budget.rounds` allows too few. The climbs then run
+    side by side, and each round plays the neighbours of all their leaders.
     """
 
     explore: float = Field(0.75, gt=0, le=1)
@@ -47,15 +49,43 @@ class Bandit(Agent):
 
     def align(self, task: Task) -> Alignment:
         arms = _Arms(task)
-        yield from arms.play(sounding_probe("spread", task, ceil(self.explore * task.budget)))
+        first = task.budget if task.rounds == 1 else ceil(self.explore * task.budget)
+        yield from arms.play(sounding_probe("spread", task, first))
+        if (rounds := most_probes(task) - 1) < task.budget - arms.slots:
+            yield from self._climb_together(task, arms, int(rounds))
+            return Decision(*best_pair(arms.means))
         for _ in range(self.climbs):
-            ue, bs = yield from self._climb(task, arms)
-            # A path's sidelobes lie along its row and its column, and would lead straight back.
-            arms.eligible[neighbourhood(task.ue.codebook, ue, self.exclusion)] = -np.inf
-            arms.eligible[:, neighbourhood(task.bs.codebook, bs, self.exclusion)] = -np.inf
+            self._exclude(task, arms.eligible, (yield from self._climb(task, arms)))
             if arms.slots == task.budget or arms.eligible.max() < 0:
                 break
         return Decision(*best_pair(arms.means))
+
+    def _exclude(self, task: Task, eligible: Floats, peak: tuple[int, int]) -> None:
+        """A path's sidelobes lie along its row and its column, and would lead straight back."""
+        eligible[neighbourhood(task.ue.codebook, peak[0], self.exclusion)] = -np.inf
+        eligible[:, neighbourhood(task.bs.codebook, peak[1], self.exclusion)] = -np.inf
+
+    def _climb_together(
+        self, task: Task, arms: "_Arms", rounds: int
+    ) -> Generator[Probe, Array, None]:
+        """Pairs that were never played have no bound, so each round plays those around the leaders,
+        the strongest leader's first."""
+        for rounds_left in range(rounds, 0, -1):
+            eligible, priority = arms.means.copy(), np.zeros(task.shape)
+            for rank in range(self.climbs, 0, -1):
+                leader = best_pair(eligible)
+                ue = neighbourhood(task.ue.codebook, leader[0], self.reach)
+                bs = neighbourhood(task.bs.codebook, leader[1], self.reach)
+                nearness = 1 / np.add.outer(1 + np.arange(len(ue)), np.arange(len(bs)))
+                priority[np.ix_(ue, bs)] = np.maximum(priority[np.ix_(ue, bs)], rank + nearness)
+                self._exclude(task, eligible, leader)
+                if eligible.max() < 0:
+                    break
+            unplayed = np.count_nonzero((priority > 0) & (arms.plays == 0), axis=1)
+            wanted = int(np.ceil(unplayed / task.chains).sum())
+            if not (slots := min(wanted, (task.budget - arms.slots) // rounds_left)):
+                return
+            yield from arms.play(best_slots(priority, arms.plays > 0, slots, task.chains))
 
     def _climb(self, task: Task, arms: "_Arms") -> Generator[Probe, Array, tuple[int, int]]:
         led = Counter[tuple[int, int]]()

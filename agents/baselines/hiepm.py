@@ -6,12 +6,13 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from beamscout.agents.base import Agent, Needs
+from beamscout.agents.base import Agent, Needs, most_probes
 from beamscout.agents.baselines.one_path import OnePathPosterior
-from beamscout.agents.baselines.sector_search import full_scan
+from beamscout.agents.baselines.sector_search import full_scan, narrowest_scan
 from beamscout.agents.measurement.direction_grid import DirectionGrid
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.shaped.sectors import whole_space
+from beamscout.agents.sounding.verifying import best_slots
 from beamscout.core.array import quantise_phases
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe
@@ -37,6 +38,9 @@ class HiePM(Agent):
     Here the posterior covers both ends, readings are energies, and the gain is integrated out,
     after one scan of the widest sectors. With several chains, "the sector whose mass is nearest ½"
     becomes "the sectors that split the mass most evenly". Every later slot takes a round.
+
+    Under `budget.rounds`, the last rounds instead step evenly down the trees. Each sounds, at once,
+    the likeliest pairs of sectors that together hold `confidence` of the posterior.
     """
 
     confidence: float = Field(0.99, gt=0, lt=1)
@@ -67,17 +71,22 @@ class HiePM(Agent):
         return None
 
     def align(self, task: Task) -> Alignment:
-        ue = _tree(task.ue.codebook, self.ue_sectors, self.points_per_bin)
-        bs = _tree(task.bs.codebook, self.bs_sectors, self.points_per_bin)
+        ue_sectors, bs_sectors = self.ue_sectors, self.bs_sectors
+        if task.rounds == 1:
+            scan = narrowest_scan(task)
+            ue_sectors, bs_sectors = len(scan.ue), len(scan.bs)
+        ue = _tree(task.ue.codebook, ue_sectors, self.points_per_bin)
+        bs = _tree(task.bs.codebook, bs_sectors, self.points_per_bin)
+        steps = min(most_probes(task) - 1, max(len(ue.levels), len(bs.levels), 2) - 1)
         points = len(ue.points), len(bs.points)
         posterior = OnePathPosterior(Noise.of(task), *points, self.model_error)
         ue_beams, bs_beams = full_scan(ue.levels[0], bs.levels[0], task.chains)
         left = min(task.budget, len(ue_beams) + self.max_slots)
         sent, received = ue.levels[0].beams(ue_beams[:left]), bs.levels[0].beams(bs_beams[:left])
-        answer, stalled = None, 0
+        answer, stalled, rounds_left = None, 0, most_probes(task)
         while True:
             rse = yield Probe(sent, received)
-            left -= len(rse)
+            left, rounds_left = left - len(rse), rounds_left - 1
             ue_gains = ue.gains(sent, task.ue.phase_bits)
             posterior.update(ue_gains, bs.gains(received, task.bs.phase_bits), rse)
             mass = posterior.mass
@@ -87,14 +96,30 @@ class HiePM(Agent):
             before, answer = answer, (ue_sector_of[-1, u], bs_sector_of[-1, b])
             held = mass[ue_sector_of[-1] == answer[0]][:, bs_sector_of[-1] == answer[1]].sum()
             stalled = stalled + 1 if answer == before else 0
-            if held >= self.confidence or stalled >= self.patience or left == 0:
+            if held >= self.confidence or stalled >= self.patience or 0 in (left, rounds_left):
                 return Decision(*answer)
 
-            depth, sector = ue.match(ue_sector_of, mass.sum(axis=1), 1)
-            sent = ue.levels[depth].beams(sector)
-            inside = mass[ue_sector_of[depth] == sector[0]].sum(axis=0)
-            depth, sectors = bs.match(bs_sector_of, inside, task.chains)
-            received = bs.levels[depth].beams(sectors[None])
+            ue_depth, ue_beams = ue.match(ue_sector_of, mass.sum(axis=1), 1)
+            inside = mass[ue_sector_of[ue_depth] == ue_beams[0]].sum(axis=0)
+            bs_depth, sectors = bs.match(bs_sector_of, inside, task.chains)
+            bs_beams = sectors[None]
+            if rounds_left <= steps:
+                progress = 1 - (rounds_left - 1) / steps
+                ue_depth = max(ue_depth, round(progress * (len(ue.levels) - 1)))
+                bs_depth = max(bs_depth, round(progress * (len(bs.levels) - 1)))
+                shares = np.zeros((len(ue.levels[ue_depth]), len(bs.levels[bs_depth])))
+                np.add.at(shares, np.ix_(ue_sector_of[ue_depth], bs_sector_of[bs_depth]), mass)
+                ue_beams, bs_beams = self._likeliest(shares, -(-left // int(rounds_left)), task)
+            sent = ue.levels[ue_depth].beams(ue_beams)
+            received = bs.levels[bs_depth].beams(bs_beams)
+
+    def _likeliest(self, shares: Floats, most: int, task: Task) -> tuple[Ints, Ints]:
+        """Up to `most` slots of sectors, which hold `confidence` of these shares of the mass."""
+        chains = min(task.chains, shares.shape[1])
+        probe = best_slots(shares, np.zeros(shares.shape, bool), most, chains)
+        ue, bs = np.asarray(probe.ue), np.asarray(probe.bs)
+        slots = 1 + np.searchsorted(shares[ue[:, None], bs].sum(axis=1).cumsum(), self.confidence)
+        return ue[:slots], bs[:slots]
 
 
 class SectorTree:

@@ -4,8 +4,8 @@ from math import ceil, log2
 
 from pydantic import Field
 
-from beamscout.agents.base import Agent, Needs
-from beamscout.agents.baselines.sector_search import Stage, descend, planned_slots
+from beamscout.agents.base import Agent, Needs, most_probes
+from beamscout.agents.baselines.sector_search import Stage, descend, narrowest_scan, planned_slots
 from beamscout.agents.shaped.sectors import OVERLAP, Level, whole_space
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
@@ -45,7 +45,8 @@ class Hierarchical(Agent):
     sift: bool = False
     """Split only the BS's sector in the second round, so that each survivor costs one slot."""
     rounds: int | None = Field(None, ge=2, le=32)
-    """The most rounds of feedback. By default, the number that costs the fewest slots in all."""
+    """The most rounds of feedback, within `budget.rounds`. By default, the number that costs the
+    fewest slots in all."""
     overlap: float = Field(OVERLAP, ge=0.01, le=0.45)
     """A narrower beam is sounded if more than this share of its width lies in a surviving sector.
     Lower values sound more beams at the edges, where sectors do not divide the codebook evenly."""
@@ -53,6 +54,8 @@ class Hierarchical(Agent):
     needs = Needs(weights=True, shaped_beams=True)
 
     def align(self, task: Task) -> Alignment:
+        if task.rounds == 1:
+            return descend(task, [narrowest_scan(task)])
         search = self
         while planned_slots(stages := search._stages(task), task.chains) > task.budget:
             if (cheaper := search._cheaper(task.chains)) is None:
@@ -67,9 +70,9 @@ class Hierarchical(Agent):
             self.keep_first,
         )
         if self.rounds is not None:
-            return self._narrowing(first, self.rounds, task.chains)
+            return self._narrowing(first, int(min(self.rounds, most_probes(task))), task.chains)
         # Most rounds first, so that a tie goes to the plan whose beams gain soonest.
-        most = 1 + self.sift + max(1, ceil(log2(max(task.shape))))
+        most = int(min(1 + self.sift + max(1, ceil(log2(max(task.shape)))), most_probes(task)))
         plans = [self._narrowing(first, n, task.chains) for n in range(most, 1, -1)]
         return min(
             plans, key=lambda p: planned_slots(p, task.chains) + task.feedback_slots * len(p)
@@ -81,6 +84,8 @@ class Hierarchical(Agent):
             left = rounds - len(stages)
             if self.sift and len(stages) == 1 and left > 1:
                 bs = bs.split(max(2, chains))
+            elif left == 1:
+                ue, bs = ue.finest, bs.finest
             else:
                 ue, bs = ue.split(_parts(ue, left)), bs.split(max(_parts(bs, left), chains))
             stages.append(Stage(ue, bs, self.keep))

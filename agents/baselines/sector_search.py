@@ -1,12 +1,13 @@
 """A search from wide beams to narrow ones that follows the strongest few pairs."""
 
 from collections.abc import Sequence
+from itertools import product
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.agents.shaped.sectors import OVERLAP, Level
+from beamscout.agents.shaped.sectors import OVERLAP, Level, whole_space
 from beamscout.agents.sounding.patterns import raster
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -28,6 +29,19 @@ def planned_slots(stages: Sequence[Stage], chains: int) -> int:
         slots += survivors * ceil(len(ue) / ue_before) * ceil(len(bs) / bs_before / chains)
         survivors, ue_before, bs_before = min(keep, len(ue) * len(bs)), len(ue), len(bs)
     return slots
+
+
+def narrowest_scan(task: Task) -> Stage:
+    """The narrowest sectors whose every pair the budget can sound, for a search of one round."""
+    ends = task.ue.codebook, task.bs.codebook
+    ue, bs = (
+        [whole_space(end).split(2**n) for n in range(end.size.bit_length() + 1)] for end in ends
+    )
+    scans = [Stage(*levels, keep=1) for levels in product(ue, bs)]
+    return max(
+        (scan for scan in scans if planned_slots([scan], task.chains) <= task.budget),
+        key=lambda scan: (len(scan.ue) * len(scan.bs), min(len(scan.ue), len(scan.bs))),
+    )
 
 
 def descend(task: Task, stages: Sequence[Stage], overlap: float = OVERLAP) -> Alignment:

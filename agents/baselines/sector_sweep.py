@@ -3,9 +3,16 @@
 import numpy as np
 from pydantic import Field
 
-from beamscout.agents.base import Agent
-from beamscout.agents.baselines.sector_search import Stage, descend, into_slots, planned_slots
+from beamscout.agents.base import Agent, most_probes
+from beamscout.agents.baselines.sector_search import (
+    Stage,
+    descend,
+    into_slots,
+    narrowest_scan,
+    planned_slots,
+)
 from beamscout.agents.shaped.sectors import whole_space
+from beamscout.agents.sounding.patterns import sounding_probe
 from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -19,6 +26,7 @@ class SectorSweep(Agent):
     while the BS listens in every direction, then the BS sweeps while the UE holds its best beam.
     With `ue_sectors` it is NR's P1, P2 and P3: wide beams at both ends, then the BS's narrow
     beams, then the UE's. A budget too small for the full sweep also starts from wide UE beams.
+    With only two rounds, P2 and P3 are one sweep.
 
     Where only codebook beams can be sounded, as on measured scans, the BS listens on evenly spread
     codebook beams, and the ends take turns until the best pair stays the same.
@@ -36,6 +44,8 @@ class SectorSweep(Agent):
         arrays = task.ue.codebook.array, task.bs.codebook.array
         if not task.shaped_beams or None in arrays:
             return _take_turns(task)
+        if task.rounds == 1:
+            return descend(task, [narrowest_scan(task)])
         widest = self.ue_sectors or task.shape[0]
         plans = [
             self._stages(task, widest >> halvings, keep)
@@ -50,20 +60,24 @@ class SectorSweep(Agent):
     def _stages(self, task: Task, ue_sectors: int, keep: int) -> list[Stage]:
         ue = whole_space(task.ue.codebook).split(ue_sectors)
         bs = whole_space(task.bs.codebook).split(self.bs_sectors or task.chains)
-        sweeps = dict.fromkeys([(ue, bs), (ue, bs.finest), (ue.finest, bs.finest)])
+        bs_refined = [(ue, bs.finest)] if most_probes(task) > 2 else []
+        sweeps = dict.fromkeys([(ue, bs), *bs_refined, (ue.finest, bs.finest)])
         return [Stage(*levels, keep) for levels in sweeps]
 
 
 def _take_turns(task: Task) -> Alignment:
     """Each end in turn sweeps its codebook against the other's best beam."""
     readings, (ue_beams, bs_beams) = Readings(task.shape), task.shape
+    if task.rounds == 1:
+        yield from readings.take(sounding_probe("spread", task, task.budget))
+        return Decision(*readings.best())
     bs_sweep = into_slots(np.arange(bs_beams), bs_beams, task.chains)
     # A short budget is shared between the two ends' sweeps in proportion to their lengths.
     first = max(1, task.budget * ue_beams // (ue_beams + len(bs_sweep)))
     ue = _evenly(ue_beams, first)
     yield from readings.take(Probe(ue, np.tile(_evenly(bs_beams, task.chains), (len(ue), 1))))
 
-    while (left := task.budget - readings.slots) > 0:
+    while (left := task.budget - readings.slots) > 0 and readings.probes < most_probes(task):
         best_ue, best_bs = readings.best()
         if (bs := np.flatnonzero(~readings.sounded[best_ue])).size:
             bs = bs[_evenly(len(bs), left * task.chains)]

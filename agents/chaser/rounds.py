@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from beamscout.agents.base import most_probes
 from beamscout.agents.chaser.candidates import Candidate, beside_best, within_clusters
 from beamscout.agents.chaser.detection import growth_needed
 from beamscout.agents.chaser.exploration import Explorer, Slot
@@ -71,13 +72,15 @@ class Search:
         """Every reading in the order taken, except for those that were NaN."""
         self.plan: list[Slot] = []
         self.spent = self.explored = 0
+        self.probes_left = most_probes(task)
         self.first_batch = FIRST_BATCH * math.sqrt(task.exhaustive_slots)
 
     def run(self) -> Alignment:
         task = self.task
-        self._explore(math.ceil(self.first_batch + FIRST_BATCH_PER_FEEDBACK * task.feedback_slots))
+        first = self.first_batch + FIRST_BATCH_PER_FEEDBACK * task.feedback_slots
+        self._explore(math.ceil(first) if self.probes_left > 2 else task.budget)
         energies, candidates = None, []
-        while self.plan:
+        while self.plan and self.probes_left:
             yield from self._sound()
             if not len(self.rse):
                 self._explore(self.explored)
@@ -101,12 +104,13 @@ class Search:
         rse = yield Probe(ue, bs)
         self.plan, self.spent = [], self.spent + len(ue)
         self.sounded[ue[:, None], bs] = True
+        self.probes_left -= 1
         slot, chain = np.nonzero(~np.isnan(rse))
         self.pairs = np.vstack([self.pairs, np.column_stack([ue[slot], bs[slot, chain]])])
         self.rse = np.append(self.rse, rse[slot, chain])
 
     def _plan_round(self, energies: Energies, candidates: list[Candidate]) -> None:
-        feedback = self.task.feedback_slots
+        feedback = self._price
         chance = 0.0
         for candidate in sorted(candidates, key=lambda found: -found.chance):
             chance += self._plan_slots(candidate, 0.0, 1)
@@ -127,7 +131,7 @@ class Search:
         batch = self._batch(energies, likely)
         if batch and not (likely and batch > LIKELY_BATCH_PER_FEEDBACK * feedback):
             self._explore(batch)
-        elif not likely and chance * MISS_COST * self.task.block_slots < feedback:
+        elif not likely and chance * MISS_COST * self.task.block_slots < self.task.feedback_slots:
             self.plan = []  # The candidates that are left are not worth a round.
 
     def _batch(self, energies: Energies, likely: bool) -> int:
@@ -140,7 +144,7 @@ class Search:
         growth = growth_needed(energies, self.model.weights, best, self.risk / margin)
         if not growth:
             return 0
-        feedback = self.task.feedback_slots
+        feedback = self._price
         # Batches of b slots overshoot by b/2 and need n/b rounds; √(2·feedback·n) balances the two.
         most = max(GROWTH * self.explored, math.sqrt(2 * feedback * self.explored))
         least = max(BATCH_PER_FEEDBACK * feedback, LEAST_BATCH)
@@ -158,10 +162,15 @@ class Search:
         return total
 
     def _explore(self, slots: int) -> None:
-        reserve = min(RESERVE, int(RESERVE_SHARE * self.task.budget))
+        reserve = min(RESERVE, int(RESERVE_SHARE * self.task.budget)) * (self.task.rounds != 1)
         batch = self.explorer.plan(max(min(slots, self._left - reserve), 0))
         self.plan += batch
         self.explored += len(batch)
+
+    @property
+    def _price(self) -> float:
+        """What a round costs in slots, or is worth where few are left."""
+        return max(self.task.feedback_slots, self._left / max(self.probes_left, 1) ** 2)
 
     @property
     def _left(self) -> int:

@@ -15,7 +15,7 @@ class Readings:
         self.sounded = np.zeros(shape, dtype=bool)
         self.rse = np.full(shape, np.nan)
         """NaN where a pair is unsounded, or missing from a measured scan."""
-        self.slots = 0
+        self.slots = self.probes = 0
 
     def take(self, probe: Probe) -> Generator[Probe, Array, None]:
         """Sound a probe of codebook indices, and record what it reads."""
@@ -24,6 +24,7 @@ class Readings:
         self.sounded[pairs] = True
         self.rse[pairs] = rse
         self.slots += len(rse)
+        self.probes += 1
 
     def known(self) -> tuple[Ints, Floats]:
         """The pairs that gave a reading, (n, 2), in row order, and their RSEs, (n,)."""

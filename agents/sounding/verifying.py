@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator
 import numpy as np
 from pydantic import Field
 
+from beamscout.agents.base import most_probes
 from beamscout.agents.sounding.patterns import Sounding, sounding_probe
 from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment, Decision, Probe
@@ -35,10 +36,14 @@ class Verifying(Sounding):
         readings = yield from self.sound(task)
         return Decision(*readings.best())
 
+    def planned_rounds(self, task: Task) -> int:
+        """The verifying rounds: `verify_rounds`, or as many as the task leaves room for."""
+        return int(min(self.verify_rounds, most_probes(task) - 1))
+
     def reserved_slots(self, task: Task) -> int:
         """The slots that are kept for the rounds. None are kept if the pattern can sound every
         pair."""
-        if not self.verify_rounds or task.budget >= task.exhaustive_slots:
+        if not self.planned_rounds(task) or task.budget >= task.exhaustive_slots:
             return 0
         return min(round(self.verify_share * task.budget), task.budget - 1)
 
@@ -58,7 +63,7 @@ class Verifying(Sounding):
         self, task: Task, readings: Readings, priority: Callable[[], Floats]
     ) -> Generator[Probe, Array, None]:
         """Spend what is left of the budget on the rounds, with new priorities for each."""
-        for rounds_left in range(min(self.verify_rounds, self.reserved_slots(task)), 0, -1):
+        for rounds_left in range(min(self.planned_rounds(task), self.reserved_slots(task)), 0, -1):
             smoothed = smooth(priority(), task, self.smoothing, self.smoothing_passes)
             slots = (task.budget - readings.slots) // rounds_left
             yield from readings.take(best_slots(smoothed, readings.sounded, slots, task.chains))

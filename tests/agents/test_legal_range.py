@@ -56,6 +56,7 @@ def play(name, link):
             player.fit(recorded(setup, sweeps, setup.task(Streams(0, 1), budget)))
         (row,) = simulate(setup, lambda: player, 0, budget_slots=budget)
     assert 1 <= row["pilot_slots"] <= budget, link
+    assert row["rounds"] <= (setup.budget.rounds or math.inf), link
     assert 0 <= row["loss_db"] < math.inf, link
     assert not math.isinf(row["nmse"]), link
     return True
@@ -64,3 +65,15 @@ def play(name, link):
 @pytest.mark.parametrize("name", AGENTS)
 def test_every_agent_answers_on_any_legal_link(name):
     assert sum(play(name, random_link(seed)) for seed in range(12)) >= 10
+
+
+UNCAPPED = {"scout", "tracker", "mixture"}
+
+
+@pytest.mark.parametrize("name", [name for name in AGENTS if name not in UNCAPPED])
+def test_every_agent_keeps_within_the_rounds_that_it_is_allowed(name):
+    played = 0
+    for seed, rounds in enumerate([1, 1, 2, 2, 3, 5], start=100):
+        link = random_link(seed)
+        played += play(name, link | {"budget": link["budget"] | {"rounds": rounds}})
+    assert played >= 4
