@@ -115,7 +115,7 @@ def _most_unlike(taken: list[Look]) -> Look:
     markers, shapes = Counter((x.marker, x.is_hollow) for x in taken), {x.marker for x in taken}
     palette = (look.colour for name, look in LOOKS.items() if name != "exhaustive")
     marker, is_hollow = min(MARKERS, key=lambda x: (markers[x], x[0] in shapes))
-    twins = Counter(x.dash for x in taken if x.marker == marker)
+    twins = Counter(x.dash for x in taken if (x.marker, x.is_hollow) == (marker, is_hollow))
     dash = min(DASHES, key=lambda x: (twins[x], dashes[x]))
     return Look(min(palette, key=colours.__getitem__), marker, dash, is_hollow)
 
