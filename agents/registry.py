@@ -1,5 +1,6 @@
 """The built-in agents by name. Each is imported only when a scenario asks for it."""
 
+from functools import cache
 from pkgutil import resolve_name
 
 from beamscout.agents.base import Agent
@@ -26,5 +27,6 @@ AGENTS = {
 }
 
 
+@cache
 def agent_class(name: str) -> type[Agent]:
     return resolve_name(f"beamscout.agents.{AGENTS[name]}")

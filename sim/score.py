@@ -49,14 +49,10 @@ def choice_scores(snr: Floats, ue: int, bs: int, task: Task) -> dict[str, float 
 
     Where no pair has any signal, the loss is infinite, so that no answer is a hit.
     """
-    best = int(snr.argmax())
-    if math.isnan(snr.flat[best]):
-        best = int(np.nanargmax(snr))
-    best_ue, best_bs = divmod(best, snr.shape[1])
-    chosen = np.nanmin(snr) if math.isnan(snr[ue, bs]) else snr[ue, bs]
-    chosen_db, best_db = (
-        10 * math.log10(max(value, NO_SIGNAL)) for value in (chosen, snr.flat[best])
-    )
+    best_ue, best_bs = divmod(_best_pair(snr), snr.shape[1])
+    chosen, best = snr.item(ue, bs), snr.item(best_ue, best_bs)
+    chosen_db = 10 * math.log10(max(np.nanmin(snr) if math.isnan(chosen) else chosen, NO_SIGNAL))
+    best_db = 10 * math.log10(max(best, NO_SIGNAL))
     return {
         "ue_beam": task.ue.codebook.id_of(ue),
         "bs_beam": task.bs.codebook.id_of(bs),
@@ -64,8 +60,14 @@ def choice_scores(snr: Floats, ue: int, bs: int, task: Task) -> dict[str, float 
         "best_ue_beam": task.ue.codebook.id_of(best_ue),
         "best_bs_beam": task.bs.codebook.id_of(best_bs),
         "best_snr_db": best_db,
-        "loss_db": best_db - chosen_db if snr.flat[best] > NO_SIGNAL else math.inf,
+        "loss_db": best_db - chosen_db if best > NO_SIGNAL else math.inf,
     }
+
+
+def _best_pair(snr: Floats) -> int:
+    """Its flat index. Only a scan with gaps pays for a second pass."""
+    best = int(snr.argmax())
+    return int(np.nanargmax(snr)) if math.isnan(snr.item(best)) else best
 
 
 def best_rank(decision: Decision, pair: tuple[int, int], snr: Floats) -> int | None:
@@ -77,7 +79,7 @@ def best_rank(decision: Decision, pair: tuple[int, int], snr: Floats) -> int | N
     ranking = decision.predicted if decision.scores is None else decision.scores
     if decision.scores is not None and np.shape(decision.scores) != snr.shape:
         raise ProtocolError(f"the scores have shape {np.shape(decision.scores)}, not {snr.shape}")
-    if not (top := np.fmax.reduce(snr, axis=None)) > NO_SIGNAL:
+    if not (top := snr.item(_best_pair(snr))) > NO_SIGNAL:
         return None
     if decision.scores is None and snr[pair] == top:
         return 1

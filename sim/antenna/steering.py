@@ -5,13 +5,13 @@ an axis of *terms*, which holds every wave at the first frequency, then at the s
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from beamscout.core.array import axis_responses
-from beamscout.core.codebook import DftCodebook
-from beamscout.core.types import Array, Complexes, Floats
+from beamscout.core.codebook import Codebook, DftCodebook
+from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.panel import Panel
 
 HELD_ENTRIES = 2**22
@@ -43,7 +43,10 @@ class Waves(ABC):
 
     def table(self, scales: Floats) -> Array:
         """`wᴴa` of every codebook beam at one instant, (beams, terms)."""
-        return (self.codebook.weights @ self.steering(scales).conj()).conj()
+        steering = self.steering(scales)
+        is_single = steering.dtype == np.complex64
+        weights = _single_weights(self.codebook) if is_single else self.codebook.weights
+        return (weights @ steering.conj()).conj()
 
     def response_of(self, beams: Array, scales: Floats) -> Array:
         """`wᴴa`, (slots, n, terms), of indices, (slots, n), or of weights, (slots, n, elements)."""
@@ -72,7 +75,7 @@ class PlaneWaves(Waves):
     def table(self, scales: Floats) -> Array:
         if self.needs_elements:
             return super().table(scales)
-        if len(scales) > 1 and isinstance(self.codebook, DftCodebook):
+        if isinstance(self.codebook, DftCodebook):
             return _dft_table(self.codebook, *self._cosines(scales))
         return self.codebook.response(*self._cosines(scales))
 
@@ -83,6 +86,8 @@ class PlaneWaves(Waves):
 
     def _cosines(self, scales: Floats) -> tuple[Floats, Floats]:
         # A codebook with no array is known at the carrier alone.
+        if len(scales) == 1 and scales[0] == 1:
+            return self.y, self.z
         column = scales[:, None] if self.codebook.array else np.ones((len(scales), 1))
         shape = *self.y.shape[:-1], -1
         y, z = self.y[..., None, :] * column, self.z[..., None, :] * column
@@ -113,6 +118,7 @@ class View:
         rows = max(waves.codebook.size, array.elements if array else 0)
         self.holds_tables = len(scales) == 1 or rows * terms <= HELD_ENTRIES
         self._tables: dict[bytes, Array] = {}
+        self._products: Array | None = None
 
     def table_at(self, scales: Floats) -> Array:
         """`wᴴa` of every codebook beam at one instant, (beams, terms), which is kept."""
@@ -120,13 +126,27 @@ class View:
             self._tables[key] = self.waves.table(scales)
         return self._tables[key]
 
+    def products(self, scales: Floats, precision: type[np.floating]) -> Array:
+        """`wᴴa·conj(wᴴa′)` of the `wave_pairs` at each frequency in turn, (products, beams).
+
+        It is kept, since a link always asks for the same frequencies.
+        """
+        if self._products is None:
+            waves, (first, second) = self.waves, wave_pairs(self.waves.count)
+            table = in_precision(self.table_at(scales).T, precision)
+            table = table.reshape(len(scales), waves.count, waves.codebook.size)
+            products = table.take(first, axis=1)
+            products *= table.conj().take(second, axis=1)
+            self._products = products.reshape(-1, waves.codebook.size)
+        return self._products
+
     @cached_property
     def table(self) -> Array:
-        return np.ascontiguousarray(self.table_at(self.scales))
+        return np.ascontiguousarray(in_precision(self.table_at(self.scales), np.float64))
 
     @cached_property
     def steering(self) -> Complexes:
-        return self.waves.steering(self.scales)
+        return in_precision(self.waves.steering(self.scales), np.float64)
 
     def response(self, beams: Array) -> Array:
         """`wᴴa`, (slots, n, terms), of indices, (slots, n), or of weights, (slots, n, elements)."""
@@ -158,12 +178,30 @@ class View:
         return np.asarray(sum(weight * table[where] for weight, table in parts))
 
 
+@lru_cache(maxsize=8)
+def wave_pairs(waves: int) -> tuple[Ints, Ints]:
+    """Each wave with itself, and then each pair of different waves once."""
+    first, second = np.hstack([np.diag_indices(waves), np.triu_indices(waves, 1)])
+    return first, second
+
+
+def in_precision(values: Array, precision: type[np.floating]) -> Array:
+    """Real numbers stay real, and complex ones complex."""
+    kind = np.promote_types(precision, np.complex64) if values.dtype.kind == "c" else precision
+    return values.astype(kind, copy=False)
+
+
+@lru_cache(maxsize=2)
+def _single_weights(codebook: Codebook) -> Array:
+    return codebook.weights.astype(np.complex64)
+
+
 def _phasors(cycles: Floats, amplitudes: Array | np.float32) -> Complexes:
     """`amplitudes·exp(j2π·cycles)`. Less its whole turns, a phase needs only single precision,
     whose sines are ten times as fast."""
     angle = (cycles - np.rint(cycles)).astype(np.float32)
     angle *= np.float32(2 * np.pi)
-    phasors = np.empty(cycles.shape, complex)
+    phasors = np.empty(cycles.shape, np.complex64)
     phasors.real, phasors.imag = np.cos(angle) * amplitudes, np.sin(angle) * amplitudes
     return phasors
 
@@ -171,7 +209,8 @@ def _phasors(cycles: Floats, amplitudes: Array | np.float32) -> Complexes:
 def _dft_table(codebook: DftCodebook, y: Floats, z: Floats) -> Floats:
     array, (rows, columns) = codebook.array, codebook.shape
     table = axis_responses(array.columns, array.spacing, columns, y)
-    if array.rows > 1 or rows > 1:
-        along_z = axis_responses(array.rows, array.spacings[0], rows, z)
-        table = (along_z[:, :, None] * table[:, None]).reshape(len(y), -1)
-    return table.T
+    if array.rows == rows == 1:
+        return table.T
+    along_z = axis_responses(array.rows, array.spacings[0], rows, z)
+    # NumPy is quickest with the long axis last.
+    return (along_z.T.copy()[:, None] * table.T.copy()).reshape(codebook.size, len(y))

@@ -7,7 +7,7 @@ import numpy as np
 
 from beamscout.core.interpolation import Nodes, interpolation_nodes
 from beamscout.core.task import subcarrier_offsets_hz
-from beamscout.core.types import Floats
+from beamscout.core.types import Complexes, Floats
 from beamscout.sim.oxygen import oxygen_db_per_m
 from beamscout.sim.paths import LIGHT_M_PER_S
 from beamscout.sim.settings.sections import LinkSettings
@@ -33,6 +33,16 @@ class Band:
     @property
     def wavelength_m(self) -> float:
         return LIGHT_M_PER_S / self.carrier_hz
+
+    @property
+    def precision(self) -> type[np.floating]:
+        """Interpolating a squint errs by a hundred times more than single precision does."""
+        return np.float32 if self.reach else np.float64
+
+    @cached_property
+    def phase_slopes(self) -> Complexes:
+        """`−j2π·f_k`, which a delay multiplies."""
+        return -2j * np.pi * self.frequencies_hz
 
     @cached_property
     def scales(self) -> Floats:

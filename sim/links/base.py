@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -77,7 +77,9 @@ def first_slots(times_s: Floats, slot_s: float) -> list[int]:
     return [int(slot) for slot in np.ceil(np.asarray(times_s) / slot_s - 1e-6)]
 
 
-def stretches(start: int, stop: int, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
+def stretches(start: int, stop: int, cuts: Sequence[int]) -> Iterable[tuple[int, int]]:
     """The slots from `start` up to `stop`, split at each of the sorted `cuts` in between."""
+    if not len(cuts):
+        return [(start, stop)]
     inside = cuts[bisect_right(cuts, start) : bisect_left(cuts, stop)]
     return pairwise([start, *dict.fromkeys(inside), stop])

@@ -1,11 +1,11 @@
 """The noise-free energy of every codebook pair at once, by whichever sum is cheapest."""
 
-from functools import lru_cache
+from collections.abc import Iterator
 
 import numpy as np
 
-from beamscout.core.types import Array, Complexes, Floats, Ints
-from beamscout.sim.antenna.steering import HELD_ENTRIES, View
+from beamscout.core.types import Array, Complexes, Floats
+from beamscout.sim.antenna.steering import HELD_ENTRIES, View, in_precision, wave_pairs
 from beamscout.sim.links.spectrum import Spectrum
 
 FEW_PATHS = 40
@@ -16,112 +16,98 @@ WORKING_ENTRIES = 2**19
 
 def pair_energies(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Floats:
     """`mean_k |g_k|²`, (UE beams, BS beams). Each run of `rays` paths may share a delay."""
-    band, paths = spectrum.band, len(gain)
-    if not band.reach and paths <= FEW_PATHS:
-        return _quadratic_form(ue, bs, gain, spectrum)
-    taps, delay_s = spectrum, spectrum.delay_s
-    if rays > 1 and np.all(delay_s == delay_s[::rays].repeat(rays)):
-        taps = spectrum.of(slice(None, None, rays))
-    if not band.reach:
-        return _sum_over_modes(ue, bs, gain, taps)
-    # Each cost is the multiplications that one pair takes.
+    if not spectrum.band.reach:
+        if len(gain) <= FEW_PATHS:
+            return _quadratic_form(ue, bs, gain, spectrum)
+        return _sum_over_modes(ue, bs, gain, spectrum.taps(rays))
+    # Squint is worked out in single precision, whose range a gain in watts might leave.
+    size = float(np.vdot(gain, gain).real) or 1.0
+    snr = _with_squint(ue, bs, gain * size**-0.5, spectrum, rays).astype(float, copy=False)
+    snr *= size
+    return snr
+
+
+def _with_squint(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Array:
+    """Each cost is the multiplications that one pair takes."""
+    band, paths, taps = spectrum.band, len(gain), spectrum.taps(rays)
     nodes, subcarriers = len(band.nodes.at), spectrum.subcarriers
     products = len(band.energy_nodes.at) * paths * (paths + 1) // 2
     by_subcarrier, terms = 2 * subcarriers * (paths + 2), nodes * len(taps.delay_s)
     by_mode = 2 * (nodes * paths + terms * min(terms, subcarriers))
     beams = max(ue.waves.codebook.size, bs.waves.codebook.size)
     if products <= min(by_mode, by_subcarrier) and products * beams <= HELD_ENTRIES:
-        return _quadratic_form_at_nodes(ue, bs, gain, spectrum)
+        return _quadratic_form(ue, bs, gain, spectrum)
     if by_mode < by_subcarrier and ue.holds_tables and bs.holds_tables:
-        return _sum_over_modes(ue, bs, np.tile(gain, nodes), taps)
+        return _sum_over_modes(ue, bs, np.concatenate([gain] * nodes), taps)
     return _sum_over_subcarriers(ue, bs, gain, spectrum)
 
 
 def energy(values: Complexes) -> Floats:
     """`Σ|x|²` over the last axis."""
-    parts = np.ascontiguousarray(values).view(float)
+    parts = _as_real(np.ascontiguousarray(values))
     return np.einsum("...i,...i->...", parts, parts)
 
 
-def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Floats:
-    """One real matrix product, over the pairs of paths."""
-    coupling = (gain[:, None] * gain.conj() * spectrum.correlation).ravel()
-    at_ue, at_bs = _pair_products(ue.table) * coupling, _pair_products(bs.table)
-    if np.iscomplexobj(at_bs):
-        snr = at_ue.view(float) @ at_bs.conj().view(float).T
+def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
+    """One real matrix product, over the pairs of paths at each of the band's nodes."""
+    band, (first, second) = spectrum.band, wave_pairs(len(gain))
+    at_ue, at_bs = (end.products(band.energy_nodes.at, band.precision) for end in (ue, bs))
+    weights = (spectrum.pair_weights * (gain[first] * gain.conj()[second])).reshape(-1, 1)
+    if at_ue.dtype.kind == at_bs.dtype.kind == "f":
+        weights = weights.real
+    at_ue = at_ue * in_precision(weights, band.precision)
+    if at_bs.dtype.kind == "f":
+        snr = np.ascontiguousarray(at_ue.real).T @ at_bs
     else:
-        snr = np.ascontiguousarray(at_ue.real) @ at_bs.T
-    return np.maximum(snr, 0.0, out=snr)
-
-
-def _quadratic_form_at_nodes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Floats:
-    """The same with squint: the beams' products are interpolated, so each node gets a weight."""
-    (scales, basis), (first, second, counts) = spectrum.band.energy_nodes, _path_pairs(len(gain))
-    tones = gain[:, None] * spectrum.phasors
-    coupling = (tones[first] * tones[second].conj()).T
-    coupling = (coupling if basis is None else basis @ coupling) * (counts / spectrum.subcarriers)
-
-    def products(view: View) -> Array:
-        table = view.table_at(scales).T.reshape(len(scales), len(gain), view.waves.codebook.size)
-        both = table.take(first, axis=1) * table.take(second, axis=1).conj()
-        return both.reshape(-1, table.shape[2])
-
-    at_ue, at_bs, weights = products(ue), products(bs), coupling.reshape(-1, 1)
-    if np.iscomplexobj(at_bs):
-        at_ue = at_ue * weights
         snr = np.vstack([at_ue.real, -at_ue.imag]).T @ np.vstack([at_bs.real, at_bs.imag])
-    else:
-        snr = ((at_ue * weights).real if np.iscomplexobj(at_ue) else at_ue * weights.real).T @ at_bs
-    return np.maximum(snr, 0.0, out=snr)
+    # Rounding can leave a null just below 0.
+    return np.abs(snr, out=snr)
 
 
-def _sum_over_modes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Floats:
+def _sum_over_modes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
     """Rays that share a delay are added first, which spares a CDL channel most of the work."""
-    modes = spectrum.modes
-    taps, ue_beams, bs_beams = len(modes), len(ue.table), len(bs.table)
+    modes, gain, ue_table, bs_table = (
+        in_precision(each, spectrum.band.precision)
+        for each in (spectrum.modes, gain, ue.table_at(ue.scales), bs.table_at(bs.scales))
+    )
+    (taps, count), ue_beams, bs_beams = modes.shape, len(ue_table), len(bs_table)
     rays, snr = len(gain) // taps, np.empty((ue_beams, bs_beams))
-    at_ue, at_bs = ue.table * gain, bs.table.reshape(bs_beams, taps, rays).transpose(1, 0, 2)
-    step = max(1, WORKING_ENTRIES // (max(taps, bs_beams) * max(modes.shape[1], rays)))
+    at_bs = bs_table.reshape(bs_beams, taps, rays).transpose(1, 0, 2)
+    step = max(1, WORKING_ENTRIES // (max(taps, bs_beams) * max(count, rays)))
     for first in range(0, ue_beams, step):
-        part = np.ascontiguousarray(at_ue[first : first + step].T)
+        part = np.ascontiguousarray((ue_table[first : first + step] * gain).T)
         if rays > 1:
             by_tap = _product(at_bs, part.reshape(taps, rays, -1))
             by_mode: Complexes = by_tap.reshape(taps, -1).T @ modes
         else:
-            by_mode = _product(bs.table, (part[..., None] * modes[:, None]).reshape(taps, -1))
-        snr[first : first + step] = energy(by_mode.reshape(bs_beams, -1, modes.shape[1])).T
+            by_mode = _product(bs_table, (part[..., None] * modes[:, None]).reshape(taps, -1))
+        snr[first : first + step] = energy(by_mode.reshape(bs_beams, -1, count)).T
     return snr
 
 
-def _sum_over_subcarriers(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Floats:
+def _sum_over_subcarriers(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
     band = spectrum.band
 
-    def table(view: View, subcarrier: int) -> Array:
+    def tables(view: View) -> Iterator[Array]:
         if band.nodes.basis is None or not view.holds_tables:
-            return view.waves.table(band.scales[[subcarrier]])
-        by_node = view.table.reshape(len(view.table), len(view.scales), len(gain))
-        return band.nodes.basis[:, subcarrier] @ by_node
+            return (view.waves.table(scale) for scale in band.scales[:, None])
+        table = in_precision(view.table, band.precision)
+        by_node = table.reshape(len(table), len(view.scales), len(gain))
+        return (weights @ by_node for weights in band.nodes.basis.T.astype(band.precision))
 
-    total = np.zeros((bs.waves.codebook.size, 2 * ue.waves.codebook.size))
-    for subcarrier, tones in enumerate(spectrum.phasors.T):
-        at_ue = np.ascontiguousarray((table(ue, subcarrier) * (gain * tones)).T)
-        parts = _product(table(bs, subcarrier), at_ue).view(float)
+    total = np.zeros((bs.waves.codebook.size, 2 * ue.waves.codebook.size), band.precision)
+    for at_ue, at_bs, tones in zip(tables(ue), tables(bs), gain * spectrum.phasors.T, strict=True):
+        at_ue, at_bs, tones = (in_precision(each, band.precision) for each in (at_ue, at_bs, tones))
+        parts = _as_real(_product(at_bs, np.ascontiguousarray((at_ue * tones).T)))
         total += np.square(parts, out=parts)
     return np.ascontiguousarray((total[:, ::2] + total[:, 1::2]).T) / spectrum.subcarriers
 
 
-@lru_cache(maxsize=8)
-def _path_pairs(paths: int) -> tuple[Ints, Ints, Floats]:
-    """Each pair of paths once, and how many times it counts."""
-    first, second = np.triu_indices(paths)
-    return first, second, np.where(first == second, 1.0, 2.0)
-
-
-def _pair_products(table: Array) -> Array:
-    products = table[:, :, None] * table.conj()[:, None, :]
-    return np.ascontiguousarray(products).reshape(len(table), -1)
-
-
 def _product(left: Array, right: Complexes) -> Complexes:
     """`left @ right`, at half the cost where `left` is real, as ideal DFT beams' responses are."""
-    return left @ right if np.iscomplexobj(left) else (left @ right.view(float)).view(complex)
+    return left @ right if left.dtype.kind == "c" else (left @ _as_real(right)).view(right.dtype)
+
+
+def _as_real(values: Array) -> Array:
+    """Real and imaginary parts in turn, along the last axis."""
+    return values.view(values.real.dtype)

@@ -1,7 +1,8 @@
 """A link made of paths, which may move, jump between snapshots and be blocked."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from beamscout.sim.links.base import Link, first_slots, stretches
 from beamscout.sim.links.blockage import Fades
 from beamscout.sim.links.pair_energies import WORKING_ENTRIES
 from beamscout.sim.links.ports import EndsResponse
-from beamscout.sim.links.response import Wavefronts
+from beamscout.sim.links.response import Wavefronts, is_same
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.propagation import Propagation
@@ -69,13 +70,14 @@ class PathLink(Link):
         return replace(self, fades=fades)
 
     def read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
-        readings = []
-        for first, last in self._stretches(start, start + len(burst)):
-            steady = burst[first - start : last - start]
+        readings, slots = [], len(burst)
+        for first, last in self._stretches(start, start + slots):
+            steady = burst if last - first == slots else burst[first - start : last - start]
             looks_up = self._looks_up(steady)
             step = self._slots_at_once(steady, first, looks_up)
-            for at in range(0, len(steady), step):
-                readings.append(self._read(steady[at : at + step], first + at, receiver, looks_up))
+            for at in range(0, last - first, step):
+                part = steady if last - first <= step else steady[at : at + step]
+                readings.append(self._read(part, first + at, receiver, looks_up))
         return readings[0] if len(readings) == 1 else np.concatenate(readings)
 
     def snr_matrix(self, slot: int) -> Floats:
@@ -83,7 +85,7 @@ class PathLink(Link):
 
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
         if self._is_static:
-            return float(np.log2(1 + self.snr_matrix(start)[ue, bs]))
+            return math.log2(1 + self.snr_matrix(start)[ue, bs])
         total = 0.0
         for first, last in self._stretches(start, stop):
             slots = self._sample_slots(first, last) if self._moves else np.array([first])
@@ -91,6 +93,8 @@ class PathLink(Link):
         return float(total / (stop - start))
 
     def genie_rate(self, start: int, stop: int) -> float:
+        if self._is_static:
+            return math.log2(1 + self._response(start).best_snr)
         # The agents of a batch share a link, and so this result.
         if (start, stop) not in self._genie_rates:
             self._genie_rates[start, stop] = sum(
@@ -102,7 +106,7 @@ class PathLink(Link):
     def _best_snr(self, start: int, stop: int) -> Floats:
         """The best pair's SNR at the sampled slots of a stretch in which nothing jumps."""
         if not self._moves:
-            return np.asarray(self.snr_matrix(start).max())
+            return np.asarray(self._response(start).best_snr)
         slots = self._sample_slots(start, stop)
         total, best = np.zeros(()), set()
         for slot in slots[np.linspace(0, len(slots) - 1, GENIE_INSTANTS, dtype=int)]:
@@ -125,7 +129,8 @@ class PathLink(Link):
 
     def _read(self, burst: Burst, start: int, receiver: Receiver, looks_up: bool) -> Array:
         """Read a burst during which nothing jumps."""
-        response = self._response(start, np.arange(start, start + len(burst)))
+        slots = np.arange(start, start + len(burst)) if self._moves else None
+        response = self._response(start, slots)
         if burst.samples:
             return receiver.samples(response.subcarriers(burst.ue, burst.bs), burst.bs)
         if not receiver.shares_noise(burst.bs):
@@ -157,9 +162,11 @@ class PathLink(Link):
             step = max(step // 2, instants)
         return step
 
-    def _stretches(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        for first, last in stretches(start, stop, self.jumps):
-            yield from stretches(first, last, self.fades.slots if self.fades else [])
+    def _stretches(self, start: int, stop: int) -> Iterable[tuple[int, int]]:
+        snapshots = stretches(start, stop, self.jumps)
+        if not (fades := self.fades):
+            return snapshots
+        return (each for snapshot in snapshots for each in stretches(*snapshot, fades.slots))
 
     def _response(self, slot: int, slots: Array | None = None) -> EndsResponse:
         """The response at `slot` or, where the paths move, at each of `slots` from there on."""
@@ -173,9 +180,10 @@ class PathLink(Link):
         scale: Floats | float = self.settings.power**0.5
         if self.fades:
             scale = scale * self.fades.amplitudes[fade][paths.clusters]
-        spectrum = Spectrum(paths.delay_s, self._band, paths.air_m)
-        if latest and np.array_equal(spectrum.delay_s, latest.spectrum.delay_s):
+        if latest and is_same(paths.delay_s, latest.paths.delay_s):
             spectrum = latest.spectrum
+        else:
+            spectrum = Spectrum.shared(paths.delay_s, self._band, paths.air_m)
         wavefronts = self._wavefronts(paths, snapshot, instants)
         self._latest = EndsResponse(paths, scale, spectrum, wavefronts, (self.ue, self.bs), latest)
         self._latest_state = snapshot, fade

@@ -99,7 +99,7 @@ class Response:
         if earlier:
             then = earlier.wavefronts.paths.geometry
             views = zip((earlier.ue, earlier.bs), ends, then, strict=True)
-            kept = [view if all(map(_same, new, old)) else None for view, new, old in views]
+            kept = [view if all(map(is_same, new, old)) else None for view, new, old in views]
             if all(kept):
                 return earlier.ue, earlier.bs, earlier._path_of
             if earlier._path_of is not None:
@@ -112,5 +112,5 @@ class Response:
         return kept[0] or View(at_ue.waves(), scales), kept[1] or View(at_bs.waves(), scales), None
 
 
-def _same(one: Array | None, other: Array | None) -> bool:
+def is_same(one: Array | None, other: Array | None) -> bool:
     return one is other or (one is not None and other is not None and np.array_equal(one, other))

@@ -1,10 +1,11 @@
 """What the paths' delays, and the beams' squint, do across the subcarriers."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from beamscout.core.types import Array, Complexes, Floats, Ints
+from beamscout.sim.antenna.steering import wave_pairs
 from beamscout.sim.links.band import Band
 
 NEGLIGIBLE_MODE = 1e-14
@@ -19,6 +20,21 @@ class Spectrum:
         self.subcarriers = len(band.frequencies_hz)
         terms = len(band.nodes.at) * delay_s.shape[-1]
         self.has_few_terms = delay_s.ndim == 1 and 0 < terms < self.subcarriers
+        self._taps: dict[int, Spectrum | None] = {}
+
+    @staticmethod
+    def shared(delay_s: Floats, band: Band, air_m: Floats | None) -> "Spectrum":
+        """The last link's spectrum if it will do, as in every trial of a CDL channel."""
+        if air_m is not None or delay_s.ndim > 1:
+            return Spectrum(delay_s, band, air_m)
+        return _of_delays(delay_s.astype(float, copy=False).tobytes(), band)
+
+    def taps(self, rays: int) -> "Spectrum":
+        """The spectrum of one in each run of `rays` paths if they share a delay, or else this."""
+        if rays > 1 and rays not in self._taps:
+            is_shared = (self.delay_s == self.delay_s[::rays].repeat(rays)).all()
+            self._taps[rays] = self.of(slice(None, None, rays)) if is_shared else None
+        return self._taps.get(rays) or self
 
     def of(self, paths: Ints | slice) -> "Spectrum":
         """The spectrum of some of the paths at one instant."""
@@ -28,7 +44,7 @@ class Spectrum:
     @cached_property
     def phasors(self) -> Complexes:
         """`exp(−j2π·f_k·τ_p)`, and oxygen's slope across the band: (..., paths, subcarriers)."""
-        phasors = np.exp(-2j * np.pi * np.multiply.outer(self.delay_s, self.band.frequencies_hz))
+        phasors = np.exp(self.delay_s[..., None] * self.band.phase_slopes)
         if self.air_m is not None:
             phasors *= 10 ** (np.multiply.outer(self.air_m, self.band.excess_oxygen_db_per_m) / -20)
         return phasors
@@ -46,6 +62,19 @@ class Spectrum:
     def correlation(self) -> Complexes:
         """The mean over the subcarriers of the product of two terms' phasors, (terms, terms)."""
         return self.term_phasors @ self.term_phasors.conj().T / self.subcarriers
+
+    @cached_property
+    def pair_weights(self) -> Complexes:
+        """What each of the `wave_pairs` adds to an energy, (the band's energy nodes, pairs)."""
+        first, second = wave_pairs(len(self.delay_s))
+        if self.band.reach:
+            weights = (self.phasors[first] * self.phasors.conj()[second]).T / self.subcarriers
+            if (basis := self.band.energy_nodes.basis) is not None:
+                weights = basis @ weights
+        else:
+            weights = self.correlation[None, first, second]
+        weights[:, len(self.delay_s) :] *= 2
+        return weights
 
     @cached_property
     def modes(self) -> Complexes:
@@ -75,6 +104,11 @@ class Spectrum:
         if self.has_few_terms or not self.band.reach:
             return _mix(by_term, self.modes)
         return self.on_subcarriers(by_term) * self.subcarriers**-0.5
+
+
+@lru_cache(maxsize=1)
+def _of_delays(delay_s: bytes, band: Band) -> Spectrum:
+    return Spectrum(np.frombuffer(delay_s), band)
 
 
 def _mix(by_term: Array, columns: Complexes) -> Complexes:

@@ -120,10 +120,9 @@ def axis_responses(elements: int, spacing: float, beams: int, cosines: Floats) -
     The sine of a difference is a sum of two products, so no entry needs a sine of its own.
     """
     beam_cosines, turns, beam_parts = _dft_axis(elements, spacing, beams)
-    angles = turns * cosines[:, None]
-    angles[..., 1] += np.pi / 2
-    above, below = np.sin(angles) @ beam_parts
-    if (is_near := np.abs(below) < ON_AXIS * elements).any():
+    kernel = np.exp(turns * cosines)[..., None].view(float) @ beam_parts
+    above, below = kernel[0], kernel[1]
+    if np.count_nonzero(is_near := np.abs(below) < ON_AXIS * elements):
         towards, beam = is_near.nonzero()
         above[is_near] = axis_response(elements, spacing, cosines[towards] - beam_cosines[beam])
         below[is_near] = 1.0
@@ -131,14 +130,14 @@ def axis_responses(elements: int, spacing: float, beams: int, cosines: Floats) -
 
 
 @lru_cache(maxsize=16)
-def _dft_axis(elements: int, spacing: float, beams: int) -> tuple[Floats, Floats, Floats]:
-    """The beams' cosines; and for the kernel's numerator and its denominator, the angle per unit
-    cosine, and the beams' factors."""
+def _dft_axis(elements: int, spacing: float, beams: int) -> tuple[Floats, Complexes, Floats]:
+    """The beams' cosines; and for the kernel's numerator and its denominator, `j` times the angle
+    per unit cosine, and the beams' factors."""
     cosines = -1 + 2 * np.arange(beams) / beams
     turns = np.pi * spacing * np.array([[elements], [1.0]])
-    parts = np.stack([np.cos(turns * cosines), -np.sin(turns * cosines)], axis=1)
+    parts = np.stack([-np.sin(turns * cosines), np.cos(turns * cosines)], axis=1)
     parts[1] *= elements
-    return cosines, turns[..., None].repeat(2, axis=2), parts
+    return cosines, 1j * turns, parts
 
 
 def _positions(elements: int, spacing: float) -> Floats:

@@ -85,7 +85,7 @@ class Codebook:
         """The same beams, names and directions, made with slightly different weights."""
         raise _unknown()
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.shape[0] * self.shape[1]
 

@@ -7,6 +7,7 @@ import pytest
 
 from beamscout import AntennaArray, Codebook
 from beamscout.agents.baselines.exhaustive import Exhaustive
+from beamscout.sim.antenna.steering import PlaneWaves
 from beamscout.sim.links import path_link
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import LinkSettings
@@ -47,13 +48,13 @@ def test_the_size_of_a_part_bounds_the_memory_and_changes_no_score(keys, monkeyp
 
 @pytest.mark.parametrize("keys", [{"motion": {"speed_mps": 3}}, {"blockage": {"rate_per_s": 99}}])
 def test_beam_gains_are_computed_once_where_only_the_paths_gains_change(keys, monkeypatch):
-    sizes, response = [], Codebook.response
+    sizes, table = [], PlaneWaves.table
 
-    def counting(codebook, y, z):
-        sizes.append(len(y))
-        return response(codebook, y, z)
+    def counting(waves, scales):
+        sizes.append(waves.count)
+        return table(waves, scales)
 
-    monkeypatch.setattr(Codebook, "response", counting)
+    monkeypatch.setattr(PlaneWaves, "table", counting)
     monkeypatch.setattr(path_link, "WORKING_ENTRIES", 1)
     row(channel={"paths": 7}, link={"beam_squint": False}, **keys)
     assert sizes.count(7) == 2
