@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import simpy
 
 from beamscout.core.task import Task
@@ -12,6 +13,7 @@ from beamscout.sim.links.base import Link
 from beamscout.sim.links.blockage import Fades, start_blockage
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
+from beamscout.sim.settings.sections import Timing
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Purpose, Streams
 
@@ -28,6 +30,7 @@ class LiveLink:
     clock: simpy.Environment = field(default_factory=simpy.Environment)
     """Runs the blockage."""
     fades: Fades | None = None
+    timing: Timing = field(default_factory=Timing)
 
     @classmethod
     def drawn(
@@ -48,7 +51,7 @@ class LiveLink:
             link = link.blocked_by(fades)
         receiver = Receiver(setup.link, task.bs.codebook, streams)
         origin = setup.channel.origin(streams.trial, streams.user)
-        return cls(link, receiver, task, origin.context_at, clock, fades)
+        return cls(link, receiver, task, origin.context_at, clock, fades, setup.timing)
 
     def until(self, slot: int) -> Link:
         """The link, with its blockage drawn up to this slot."""
@@ -61,5 +64,22 @@ class LiveLink:
         snapshot = bisect_right(self.link.jumps, block * self.task.block_slots)
         return replace(self.task, block=block, context=self.context_at(snapshot))
 
+    @property
+    def report_slots(self) -> int:
+        return self.receiver.settings.report_slots
+
+    def measured(self, pilots: Burst, start: int, symbols: int = 1) -> Array:
+        """The readings of pilots that last `symbols` slots each, and are read in their first."""
+        held = pilots if symbols == 1 else pilots[np.arange(len(pilots)).repeat(symbols)]
+        return self.link.read(held, start, self.receiver)[::symbols]
+
+    def reported(self, readings: Array) -> Array:
+        """What reaches the BS of a whole probe's readings, with NaN for any that does not."""
+        if not (report := self.task.report):
+            return readings
+        return report.of(self.receiver.with_error(readings).ravel()).reshape(readings.shape)
+
     def read(self, burst: Burst, start: int) -> Array:
-        return self.until(start + len(burst)).read(burst, start, self.receiver)
+        """What the BS learns of a probe whose pilots fill the slots from `start`."""
+        self.until(start + len(burst))
+        return self.reported(self.measured(burst, start))

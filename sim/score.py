@@ -29,7 +29,7 @@ def alignment_scores(state: AlignmentState, snr: Floats) -> dict[str, Any]:
     }
 
 
-def alignment_costs(state: AlignmentState, slots: int) -> dict[str, Any]:
+def alignment_costs(state: AlignmentState, slots: int, waited: int) -> dict[str, Any]:
     """What an alignment that lasted so many slots spent, and what kinds of probe it used."""
     task, bursts = state.task, [burst for burst, _ in state.soundings]
     return {
@@ -37,7 +37,7 @@ def alignment_costs(state: AlignmentState, slots: int) -> dict[str, Any]:
         "slots": slots,
         "rounds": state.rounds,
         "overhead": state.pilot_slots / task.exhaustive_slots,
-        "wait_slots": slots - state.pilot_slots - state.rounds * task.feedback_slots,
+        "wait_slots": waited,
         "shaped_beams": not all(burst.is_codebook for burst in bursts),
         "phase": any(burst.samples for burst in bursts),
         "agent_ms": state.agent_s * 1e3,

@@ -1,6 +1,7 @@
 """Everything that decides a trial, but for the agent."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -58,6 +59,13 @@ class Setup(Options):
             self.ue.codebook.patterns or self.bs.codebook.patterns
         ):
             raise ValueError("link: measured patterns have no phase, so no receiver can be complex")
+        if self.timing.ssb and self.link.direction == "uplink":
+            raise ValueError("timing: the BS sends the ssb, so it needs link.direction: downlink")
+        if self.link.report and self.link.report.counts_dbm and not self.channel.has_rate:
+            raise ValueError(
+                "link: a report's range counts from the noise, so give the scans' noise_floor, "
+                "or set report.range_dbm: null"
+            )
         return self
 
     @cached_property
@@ -66,6 +74,12 @@ class Setup(Options):
         carrier_ghz = self.carrier_ghz
         ue, bs = self.ue.build(1, carrier_ghz), self.bs.build(self.bs.rf_chains, carrier_ghz)
         return self.channel.ends(ue, bs)
+
+    @cached_property
+    def sounding_ends(self) -> tuple[End, End]:
+        """The ends as a probe may use them. A downlink's slot gives the UE's one reading."""
+        ue, bs = self.ends
+        return ue, replace(bs, rf_chains=1) if self.link.direction == "downlink" else bs
 
     @cached_property
     def carrier_ghz(self) -> float:
@@ -79,7 +93,7 @@ class Setup(Options):
 
     @cached_property
     def exhaustive_slots(self) -> int:
-        return exhaustive_slots(*self.ends)
+        return exhaustive_slots(*self.sounding_ends)
 
     @cached_property
     def budget_slots(self) -> int:
@@ -91,7 +105,8 @@ class Setup(Options):
 
     def task(self, streams: Streams, budget_slots: int | None = None) -> Task:
         """What the agent is told. Its context is all zeros until a block of a link fills it in."""
-        ue, bs = self.ends
+        (ue, bs), report = self.sounding_ends, self.link.report_form
+        step_db = max(report.step_db, report.difference_step_db) if report else self.link.step_db
         return Task(
             ue=ue,
             bs=bs,
@@ -100,15 +115,16 @@ class Setup(Options):
             subcarriers=self.link.subcarriers,
             noise_power=self.channel.noise_power,
             block_slots=self.timing.block_slots,
-            feedback_slots=self.timing.feedback_slots,
+            feedback_slots=self.timing.feedback_slots + self.link.report_slots,
             rounds=self.budget.rounds,
-            reading_step_db=self.link.step_db,
+            reading_step_db=step_db,
             complex_samples=self.link.receiver == "complex" and self.channel.has_paths,
             shaped_beams=self.channel.has_paths and ue.takes_weights and bs.takes_weights,
             context=np.zeros(self.channel.context_size) if self.channel.context_size else None,
             carrier_ghz=self.carrier_ghz if self.channel.has_paths else None,
             bandwidth_mhz=self.link.bandwidth_mhz if self.channel.has_paths else None,
             beam_squint=self.link.beam_squint and self.channel.has_directions,
+            report=report,
         )
 
     def row_origin(self, trial: int, block: int, user: int) -> dict[str, Any]:

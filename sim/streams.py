@@ -23,6 +23,7 @@ class Purpose(IntEnum):
     UE_ORIENTATION = 20
     BS_ORIENTATION = 21
     POLARIZATION = 22
+    REPORT_ERROR = 40
 
 
 class Streams(dict[Purpose, np.random.Generator]):

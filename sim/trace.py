@@ -16,7 +16,8 @@ class Event(NamedTuple):
     actor: str
     """`ue`, `bs` or `channel`."""
     event: str
-    """`wait`, `pilots`, `probe feedback`, `decision feedback`, `data` or `blockage of path N`."""
+    """`wait`, `pilots`, `report`, `probe feedback`, `decision feedback`, `data` or
+    `blockage of path N`."""
 
 
 @dataclass(kw_only=True)

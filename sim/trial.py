@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from beamscout.core.protocol import Aligner
 from beamscout.sim.links.base import Link
 from beamscout.sim.live_link import LiveLink
-from beamscout.sim.protocol.airtime import data_slots
-from beamscout.sim.protocol.stations import BS, UE, Cell
+from beamscout.sim.protocol.airtime import data_spells
+from beamscout.sim.protocol.downlink import DownlinkBS, Transmitter
+from beamscout.sim.protocol.stations import BS, Cell, Server
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 from beamscout.sim.trace import Trace
@@ -31,12 +33,12 @@ def simulate(
     `links` is `setup.draw_links(trial)`, for a caller who runs several agents on one draw.
     """
     cell = Cell(setup.timing.turn_slots, trace)
-    stations: list[BS] = []
+    is_uplink = setup.link.direction == "uplink"
+    serve = partial(BS, cell) if is_uplink else partial(DownlinkBS, Transmitter(cell))
+    stations: list[Server] = []
     for user, link in enumerate(links or setup.draw_links(trial)):
         live = LiveLink.on(link, setup, Streams(setup.seed, trial, user), cell.env, budget_slots)
-        ue = UE(cell, user)
-        cell.env.process(ue.run())
-        stations.append(BS(ue, live, make_agent()))
+        stations.append(serve(user, live, make_agent()))
     serving = [cell.env.process(bs.run(setup.timing.blocks)) for bs in stations]
     cell.env.run(cell.env.all_of(serving))
     if trace is not None:
@@ -46,7 +48,7 @@ def simulate(
     return list(_rows(setup, trial, cell, stations))
 
 
-def _rows(setup: Setup, trial: int, cell: Cell, stations: list[BS]) -> Iterator[Row]:
+def _rows(setup: Setup, trial: int, cell: Cell, stations: list[Server]) -> Iterator[Row]:
     block_slots = setup.timing.block_slots
     current = [0] * len(stations)
     for block in range(setup.timing.blocks):
@@ -56,14 +58,13 @@ def _rows(setup: Setup, trial: int, cell: Cell, stations: list[BS]) -> Iterator[
             if following < len(bs.outcomes) and bs.outcomes[following].start <= first:
                 current[user] = following
         outcomes = [bs.outcomes[index] for bs, index in zip(stations, current, strict=True)]
-        starts = [max(outcome.end, first) for outcome in outcomes]
-        shares = data_slots(starts, stop, cell.pilots)
-        for user, (bs, outcome, start) in enumerate(zip(stations, outcomes, starts, strict=True)):
+        kept = [bs.pair_during(index) for bs, index in zip(stations, current, strict=True)]
+        spells = data_spells(outcomes, kept, first, stop, cell.pilots)
+        for user, (bs, outcome) in enumerate(zip(stations, outcomes, strict=True)):
             rate = 0.0
-            if shares[user]:
-                rate = shares[user] / block_slots * bs.link.mean_rate(*outcome.pair, start, stop)
-                if cell.trace is not None:
-                    cell.trace.note(user, "ue", "data", start, stop - start)
+            for pair, start, end, slots in spells[user]:
+                rate += slots / block_slots * bs.link.mean_rate(*pair, start, end)
+                cell.note(user, bs.sender, "data", start, end)
             # A user who is aligned before the others can get more than an equal share of a block.
             genie = max(bs.link.genie_rate(first, stop) / setup.users, rate)
             yield {
@@ -73,7 +74,7 @@ def _rows(setup: Setup, trial: int, cell: Cell, stations: list[BS]) -> Iterator[
                 **(outcome.costs if outcome.start == first else dict.fromkeys(outcome.costs, 0)),
                 "effective_rate": float(rate) if setup.channel.has_rate else math.nan,
                 "genie_rate": float(genie) if setup.channel.has_rate else math.nan,
-                "outage": not shares[user] or _is_too_weak(outcome.scores, setup),
+                "outage": not spells[user] or _is_too_weak(outcome.scores, setup),
             }
 
 

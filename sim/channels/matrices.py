@@ -167,9 +167,8 @@ class Matrices(FileChannel):
 
         timing = site.timing
         step_s = self.step_ms * 1e-3 if self.step_ms else timing.block_slots * timing.slot_s
-        return MatrixLink(
-            response, first_slots(np.arange(1, len(snapshots)) * step_s, timing.slot_s)
-        )
+        jumps = first_slots(np.arange(1, len(snapshots)) * step_s, timing.slot_s)
+        return MatrixLink(response, jumps, site.link.max_rate)
 
     def _physical(self, matrices: Complexes) -> Complexes:
         """On a centred array, `conj(a)` is `a` with its elements in reverse order. So reversing the

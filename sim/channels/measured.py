@@ -202,7 +202,8 @@ class Measured(ScanFormat, FileChannel):
     def link(self, site: Site) -> Link:
         played: Pass = self.entry_at(site)
         slot_length = site.timing.slot_s if played.in_seconds else 1 / site.timing.block_slots
-        return ScanLink(played.power, first_slots(played.times[1:], slot_length))
+        jumps = first_slots(played.times[1:], slot_length)
+        return ScanLink(played.power, jumps, site.link.max_rate)
 
     def _as_swept(self, end: End, swept: Codebook) -> End:
         is_known = self.known_beams and swept.size == end.codebook.size

@@ -31,11 +31,11 @@ class Link(ABC):
 
     def sweep(self, slot: int, receiver: Receiver) -> Floats:
         """A reading of every pair at one instant, (UE beams, BS beams)."""
-        return receiver.energies(self.snr_matrix(slot))
+        return receiver.collected(receiver.energies(self.snr_matrix(slot)))
 
     @abstractmethod
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
-        """A pair's mean `log2(1 + SNR)` over the slots from `start` up to `stop`."""
+        """A pair's mean `spectral_efficiency` over the slots from `start` up to `stop`."""
 
     @abstractmethod
     def genie_rate(self, start: int, stop: int) -> float:
@@ -54,6 +54,8 @@ class Link(ABC):
 class HeldLink(Link):
     """A link that stays as it is from one jump to the next."""
 
+    max_rate: float | None
+
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
         """A pair that a scan lacks counts as its weakest."""
         return self._mean_rate(
@@ -66,8 +68,15 @@ class HeldLink(Link):
     def _mean_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
         total = 0.0
         for first, last in stretches(start, stop, self.jumps):
-            total += (last - first) * np.log1p(snr_of(self.snr_matrix(first))) / np.log(2)
+            snr = snr_of(self.snr_matrix(first))
+            total += (last - first) * spectral_efficiency(snr, self.max_rate)
         return float(total / (stop - start))
+
+
+def spectral_efficiency(snr: Floats, max_rate: float | None) -> Floats:
+    """`log2(1 + SNR)` in bit/s/Hz, but no more than `max_rate`."""
+    rate = np.log2(1 + snr)
+    return np.minimum(rate, max_rate) if max_rate else rate
 
 
 def first_slots(times_s: Floats, slot_s: float) -> list[int]:

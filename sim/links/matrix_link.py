@@ -58,9 +58,15 @@ class MatrixResponse:
 class MatrixLink(HeldLink):
     """A link whose snapshots each hold until the next. The last holds for ever."""
 
-    def __init__(self, response: Callable[[int], MatrixResponse], jumps: Sequence[int]) -> None:
+    def __init__(
+        self,
+        response: Callable[[int], MatrixResponse],
+        jumps: Sequence[int],
+        max_rate: float | None = None,
+    ) -> None:
         """`response` gives each snapshot. It may read a file, so it is asked only when needed."""
         self.jumps, self._response = jumps, lru_cache(maxsize=1)(response)
+        self.max_rate = max_rate
         first, latest = self._response(0), self._response
         kept = lru_cache(maxsize=max(1, KEPT_PAIRS // (first.ue.size * first.bs.size)))
         self._snr_matrix = kept(lambda snapshot: latest(snapshot).snr_matrix())

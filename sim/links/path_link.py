@@ -11,7 +11,7 @@ from beamscout.core.types import Array, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.wavefronts import sweep_rad_per_slot
 from beamscout.sim.links.band import Band
-from beamscout.sim.links.base import Link, first_slots, stretches
+from beamscout.sim.links.base import Link, first_slots, spectral_efficiency, stretches
 from beamscout.sim.links.blockage import Fades
 from beamscout.sim.links.pair_energies import WORKING_ENTRIES
 from beamscout.sim.links.ports import EndsResponse
@@ -83,21 +83,24 @@ class PathLink(Link):
 
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
         if self._is_static:
-            return float(np.log2(1 + self.snr_matrix(start)[ue, bs]))
+            return float(self._rate(self.snr_matrix(start)[ue, bs]))
         total = 0.0
         for first, last in self._stretches(start, stop):
             slots = self._sample_slots(first, last) if self._moves else np.array([first])
-            total += (last - first) * np.log2(1 + self._snr_at([(ue, bs)], first, slots)).mean()
+            total += (last - first) * self._rate(self._snr_at([(ue, bs)], first, slots)).mean()
         return float(total / (stop - start))
 
     def genie_rate(self, start: int, stop: int) -> float:
         # The agents of a batch share a link, and so this result.
         if (start, stop) not in self._genie_rates:
             self._genie_rates[start, stop] = sum(
-                (last - first) / (stop - start) * np.log2(1 + self._best_snr(first, last)).mean()
+                (last - first) / (stop - start) * self._rate(self._best_snr(first, last)).mean()
                 for first, last in self._stretches(start, stop)
             )
         return float(self._genie_rates[start, stop])
+
+    def _rate(self, snr: Floats) -> Floats:
+        return spectral_efficiency(snr, self.settings.max_rate)
 
     def _best_snr(self, start: int, stop: int) -> Floats:
         """The best pair's SNR at the sampled slots of a stretch in which nothing jumps."""

@@ -18,6 +18,7 @@ class ScanLink(HeldLink):
 
     scans: Floats
     jumps: Sequence[int]
+    max_rate: float | None = None
 
     def read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
         parts = [
@@ -30,4 +31,4 @@ class ScanLink(HeldLink):
         return self.scans[bisect_right(self.jumps, slot)]
 
     def sweep(self, slot: int, receiver: Receiver) -> Floats:
-        return receiver.quantised(self.snr_matrix(slot))
+        return receiver.collected(receiver.quantised(self.snr_matrix(slot)))

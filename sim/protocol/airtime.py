@@ -2,10 +2,47 @@
 
 from bisect import bisect_left
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from beamscout.core.types import Floats
+from beamscout.sim.protocol.stations import Outcome
+
+Pair = tuple[int, int]
+
+
+class Spell(NamedTuple):
+    """A stretch of a block in which one pair carries a user's data."""
+
+    pair: Pair
+    start: int
+    stop: int
+    slots: float
+    """The user's share of the stretch."""
+
+
+def data_spells(
+    outcomes: list[Outcome],
+    kept: list[Pair | None],
+    first: int,
+    stop: int,
+    pilots: list[tuple[int, int]],
+) -> list[list[Spell]]:
+    """Each user's data in the block from `first` up to `stop`.
+
+    A user's new pair takes over when its alignment ends. Until then it has the pair in `kept`, or
+    no data.
+    """
+    ends = [min(max(outcome.end, first), stop) for outcome in outcomes]
+    starts = [end if pair is None else first for end, pair in zip(ends, kept, strict=True)]
+    totals, spells = data_slots(starts, stop, pilots), []
+    for user, (outcome, pair, end) in enumerate(zip(outcomes, kept, ends, strict=True)):
+        before = data_slots(starts, end, pilots)[user] if pair else 0.0
+        old = [Spell(pair, first, end, before)] if pair and before else []
+        after = totals[user] - before
+        spells.append([*old, Spell(outcome.pair, end, stop, after)] if after > 0 else old)
+    return spells
 
 
 def data_slots(starts: list[int], stop: int, pilots: list[tuple[int, int]]) -> Floats:

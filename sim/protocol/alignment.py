@@ -28,7 +28,7 @@ class AlignmentState:
 
     task: Task
     soundings: list[tuple[Burst, Array]] = field(default_factory=list)
-    """Each probe as the hardware made it, and its readings."""
+    """Each probe as the hardware made it, and its readings. One that never came back is NaN."""
     pilot_slots: int = 0
     decision: Decision | None = None
     pair: tuple[int, int] = (0, 0)
@@ -75,6 +75,9 @@ class AlignmentState:
             raise ProtocolError(cause)
         while True:
             readings: Any = self.soundings[-1][1].copy() if self.soundings else None
+            if self.soundings and self.task.report:
+                # It is known to be weak, and NaN would win an agent's `argmax`.
+                readings[np.isnan(readings)] = 0
             started = process_time()
             try:
                 probe = alignment.send(readings)

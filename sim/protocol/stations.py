@@ -1,9 +1,10 @@
-"""The UE and the BS as SimPy processes, joined by the air and by a feedback link.
+"""The UE and the BS of an uplink as SimPy processes, and what the downlink shares with them.
 
 The clock counts slots, and Ω is read off it.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
@@ -47,9 +48,63 @@ class Cell:
     def now(self) -> int:
         return int(self.env.now)
 
-    def note(self, user: int, actor: str, event: str, start: int) -> None:
+    def note(self, user: int, actor: str, event: str, start: int, stop: int | None = None) -> None:
+        """Trace an event that lasted until `stop`, or until now."""
         if self.trace is not None:
-            self.trace.note(user, actor, event, start, self.now - start)
+            self.trace.note(user, actor, event, start, (self.now if stop is None else stop) - start)
+
+
+class Server(ABC):
+    """The BS as it serves one user: it runs that user's agent in each block."""
+
+    sender = "ue"
+    """The end that sends the pilots and the data."""
+
+    def __init__(self, cell: Cell, user: int, live: LiveLink, agent: Aligner) -> None:
+        self.cell, self.user, self.live, self.agent = cell, user, live, agent
+        self.link, self.task = live.link, live.task
+        self.outcomes: list[Outcome] = []
+        self.waited = 0
+        """The slots for which this alignment's pilots have been held up."""
+
+    def run(self, blocks: int) -> Process:
+        env, block_slots = self.cell.env, self.task.block_slots
+        block = 0
+        while block < blocks:
+            yield from self._align(self.live.task_in(block))
+            # An alignment that outlasts its block is used for the rest of the block where it ends.
+            block = max(block + 1, math.ceil(self.cell.now / block_slots))
+            yield env.timeout(max(0, min(block, blocks) * block_slots - env.now))
+
+    def pair_during(self, alignment: int) -> tuple[int, int] | None:
+        """The pair that carries data while an alignment is under way, if any does."""
+        return None
+
+    def _align(self, task: Task) -> Process:
+        start, state, self.waited = self.cell.now, AlignmentState(task), 0
+        for burst in state.bursts_of(self.agent):
+            if state.soundings:
+                yield from self._feed_back("probe")
+            state.record(burst, (yield from self._sound(burst, not state.soundings)))
+        yield from self._feed_back("decision")
+        end = self.cell.now
+        snr = self.link.snr_matrix(end)
+        scores, costs = (
+            alignment_scores(state, snr),
+            alignment_costs(state, end - start, self.waited),
+        )
+        self.outcomes.append(Outcome(start, end, state.pair, scores, costs))
+        if self.cell.trace is not None:
+            self.cell.trace.keep(self.user, state, snr)
+
+    @abstractmethod
+    def _sound(self, burst: Burst, is_first: bool) -> Process:
+        """Have a probe's pilots sent, and return what the BS learns of them."""
+
+    def _feed_back(self, message: str) -> Process:
+        sent = self.cell.now
+        yield self.cell.env.timeout(self.live.timing.feedback_slots)
+        self.cell.note(self.user, "bs", f"{message} feedback", sent)
 
 
 class UE:
@@ -77,47 +132,20 @@ class UE:
                 self.air.put((pilots, start))
 
 
-class BS:
-    """Serves one user: runs its agent in each block, and reads its pilots."""
+class BS(Server):
+    """Asks its UE for pilots, and reads them."""
 
-    def __init__(self, ue: UE, live: LiveLink, agent: Aligner) -> None:
-        self.cell, self.ue, self.live, self.agent = ue.cell, ue, live, agent
-        self.link, self.task = live.link, live.task
-        self.outcomes: list[Outcome] = []
+    def __init__(self, cell: Cell, user: int, live: LiveLink, agent: Aligner) -> None:
+        super().__init__(cell, user, live, agent)
+        self.ue = UE(cell, user)
+        cell.env.process(self.ue.run())
 
-    def run(self, blocks: int) -> Process:
-        env, block_slots = self.cell.env, self.task.block_slots
-        block = 0
-        while block < blocks:
-            yield from self._align(self.live.task_in(block))
-            # An alignment that outlasts its block is used for the rest of the block where it ends.
-            block = max(block + 1, math.ceil(self.cell.now / block_slots))
-            yield env.timeout(max(0, min(block, blocks) * block_slots - env.now))
-
-    def _align(self, task: Task) -> Process:
-        start, state = self.cell.now, AlignmentState(task)
-        for burst in state.bursts_of(self.agent):
-            if state.soundings:
-                yield from self._feed_back("probe")
-            state.record(burst, (yield from self._sound(burst)))
-        yield from self._feed_back("decision")
-        end = self.cell.now
-        snr = self.link.snr_matrix(end)
-        scores, costs = alignment_scores(state, snr), alignment_costs(state, end - start)
-        self.outcomes.append(Outcome(start, end, state.pair, scores, costs))
-        if self.cell.trace is not None:
-            self.cell.trace.keep(self.ue.user, state, snr)
-
-    def _sound(self, burst: Burst) -> Process:
+    def _sound(self, burst: Burst, is_first: bool) -> Process:
         self.ue.requests.put(burst)
-        parts, received = [], 0
+        parts, received, asked = [], 0, self.cell.now
         while received < len(burst):
             pilots, start = yield self.ue.air.get()
-            parts.append(self.link.read(pilots, start, self.live.receiver))
+            parts.append(self.live.measured(pilots, start))
             received += len(pilots)
+        self.waited += self.cell.now - asked - len(burst)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _feed_back(self, message: str) -> Process:
-        sent = self.cell.now
-        yield self.cell.env.timeout(self.task.feedback_slots)
-        self.cell.note(self.ue.user, "bs", f"{message} feedback", sent)

@@ -1,4 +1,4 @@
-"""From the noise-free response to what the BS reads.
+"""From the noise-free response to what the receiving end reads.
 
 `y_k = g_k + wᴴn_k`, with unit noise power per antenna, and `RSE = mean_k |y_k|²`. Each kind of
 draw has its own stream, used in slot order, so a burst reads the same however it is split.
@@ -70,6 +70,23 @@ class Receiver:
         if bits:
             level = level.clip(0, 2**bits - 1)
         return 10 ** ((lowest_db + step_db * level) / 10)
+
+    def with_error(self, rse: Floats) -> Floats:
+        """Energies as a UE measures them for its report."""
+        if not (self.settings.report and (error_db := self.settings.report.error_db)):
+            return rse
+        return rse * 10 ** (self.streams[Purpose.REPORT_ERROR].normal(0, error_db / 10, rse.shape))
+
+    def collected(self, rse: Floats) -> Floats:
+        """A sweep, (UE beams, BS beams), as the BS can collect it.
+
+        It asks for as few pairs at a time as one report holds, so that none is left out.
+        """
+        if not (report := self.settings.report_form):
+            return rse
+        size = min(report.beams or rse.size, rse.size)
+        padded = np.append(self.with_error(rse), np.full(-rse.size % size, np.nan))
+        return report.of(padded.reshape(-1, size)).ravel()[: rse.size].reshape(rse.shape)
 
     def _sharing_slots(self, bs: Array) -> Bools:
         slots, chains = bs.shape[:2]

@@ -149,4 +149,4 @@ class BSSettings(EndSettings):
     """The base station's panels, beams and receive chains."""
 
     rf_chains: int = Field(4, ge=1, le=256)
-    """N_rf: how many beams the BS measures in one slot."""
+    """N_rf: how many beams the BS measures in one slot of an uplink."""

@@ -7,16 +7,21 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from beamscout.core.options import Options
+from beamscout.core.report import Report
 from beamscout.core.task import subcarrier_offsets_hz
 from beamscout.core.types import Floats
+from beamscout.sim.settings.downlink import SSB, ReferenceSignal, ReportSettings
 
 THERMAL_NOISE_DBM_PER_HZ = -174.0
 DEFAULT_CARRIER_GHZ = 28.0
 
 
 class LinkSettings(Options):
-    """Power, band and receiver."""
+    """Direction, power, band and receiver."""
 
+    direction: Literal["uplink", "downlink"] = "uplink"
+    """On the `uplink` the UE sends the pilots, and the BS measures one beam on each of its chains.
+    On the `downlink` the BS sends one beam at a time, and the UE measures it."""
     snr_db: float | None = Field(None, ge=-200, le=200)
     """SNR per antenna, before any beam gain. 0 unless `tx_power_dbm` is given instead."""
     tx_power_dbm: float | None = Field(None, ge=-200, le=200)
@@ -50,6 +55,12 @@ class LinkSettings(Options):
     outage_snr_db: float | None = None
     """A block whose chosen pair is weaker than this is an outage. Default: 0 dB, or no limit on
     scans whose noise floor is unknown."""
+    report: ReportSettings | None = None
+    """On a downlink, what the UE sends back of its readings. `{}` is NR's L1-RSRP report. Default:
+    every reading, exactly and at once."""
+    max_rate: float | None = Field(None, gt=0, le=1000)
+    """The most bit/s/Hz that a slot carries, as the highest modulation and coding sets it. It
+    holds for the genie too. Default: no limit."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -68,7 +79,26 @@ class LinkSettings(Options):
             raise ValueError("reading_range_db must run from low to high")
         if self.receiver == "complex" and (self.noise == "mean" or self.step_db):
             raise ValueError("complex samples need drawn noise and readings that are not quantised")
+        if self.report and self.direction == "uplink":
+            raise ValueError("report is what a UE sends back, so it needs direction: downlink")
+        if self.report and self.receiver == "complex":
+            raise ValueError("a report holds powers, so the receiver cannot be complex")
+        if self.report and self.step_db:
+            raise ValueError(
+                "a report does its own rounding; give report.step_db in place of reading_step_db "
+                "and reading_bits"
+            )
         return self
+
+    @property
+    def report_form(self) -> Report | None:
+        """The report as an agent is told of it."""
+        noise_dbm_per_hz = THERMAL_NOISE_DBM_PER_HZ + self.noise_figure_db
+        return self.report.build(noise_dbm_per_hz) if self.report else None
+
+    @property
+    def report_slots(self) -> int:
+        return self.report.delay_slots if self.report else 0
 
     @property
     def power(self) -> float:
@@ -106,6 +136,13 @@ class Timing(Options):
     """How long each message from the BS to the UE takes."""
     turn_slots: int | None = Field(None, ge=1)
     """The most pilots that a user sends before the next user's turn. Default: a whole probe."""
+    ssb: SSB | None = None
+    """On a downlink, send each alignment's first probe in periodic SSB bursts. `{}` is NR's."""
+    csi_rs: ReferenceSignal = Field(default_factory=ReferenceSignal)
+    """On a downlink, when the other pilots are sent, and what each costs."""
+
+    def signal_of(self, is_first_probe: bool) -> ReferenceSignal:
+        return self.ssb if self.ssb and is_first_probe else self.csi_rs
 
     @property
     def slot_s(self) -> float:

@@ -41,10 +41,14 @@ def _has_an_array(setup: "Setup") -> bool:
 
 def unused_keys(setup: "Setup") -> Iterator[UnusedKeys]:
     yield from setup.channel.unused_keys(setup)
+    yield from _unused_in_its_direction(setup)
     link = setup.link
+    if not setup.channel.has_rate:
+        yield UnusedKeys(["link.max_rate"], "the scans give no rate", "channel.noise_floor")
     if link.tx_power_dbm is None:
         cause = "the power is stated as an SNR"
-        yield UnusedKeys(["link.noise_figure_db"], cause, "link.tx_power_dbm")
+        if not (link.report and link.report.counts_dbm):
+            yield UnusedKeys(["link.noise_figure_db"], cause, "link.tx_power_dbm")
         if link.subcarriers == 1:
             yield UnusedKeys(["link.bandwidth_mhz"], "there is one subcarrier", only_if_swept=True)
     if link.subcarriers == 1:
@@ -82,6 +86,30 @@ def unused_keys(setup: "Setup") -> Iterator[UnusedKeys]:
             keys += ["bearing_deg", "downtilt_deg"] if is_alike_all_round else []
             cause = f"the {name.upper()} has one antenna"
             yield UnusedKeys([f"{name}.{key}" for key in keys], cause, only_if_swept=True)
+
+
+def _unused_in_its_direction(setup: "Setup") -> Iterator[UnusedKeys]:
+    if setup.link.direction == "uplink":
+        yield UnusedKeys(["timing.csi_rs"], "the link is an uplink", "link.direction")
+        return
+    cause = "on a downlink the UE's one chain measures one beam in a slot"
+    yield UnusedKeys(["bs.rf_chains"], cause, only_if_swept=setup.bs.rf_chains == 1)
+    if setup.timing.csi_rs.period_slots:
+        yield UnusedKeys(["timing.turn_slots"], "users take their turns in periodic bursts")
+    else:
+        cause = "CSI-RS is sent on demand, and not in bursts"
+        yield UnusedKeys(["timing.csi_rs.beams"], cause, "timing.csi_rs.period_slots")
+    if not (report := setup.link.report):
+        return
+    if report.rounding == "none":
+        keys = ["step_db", "difference_step_db", "range_dbm", "subcarrier_spacing_khz"]
+        keys = [f"link.report.{key}" for key in keys]
+        yield UnusedKeys(keys, "the report is not rounded", "link.report.rounding")
+    if report.rounding == "absolute" or report.beams == 1:
+        yield UnusedKeys(["link.report.difference_step_db"], "the report holds no differences")
+    if report.range_dbm is None:
+        cause = "the report's range has no limit"
+        yield UnusedKeys(["link.report.subcarrier_spacing_khz"], cause, "link.report.range_dbm")
 
 
 def _holds_still(setup: "Setup") -> bool:

@@ -14,7 +14,7 @@ from beamscout.core.types import Array
 class Probe:
     """Some slots to sound. The agent gets back their RSEs, with shape (slots, chains).
 
-    A pair that a measured scan lacks reads NaN.
+    A pair that a measured scan lacks reads NaN. A reading that a report leaves out is 0.
     """
 
     ue: ArrayLike

@@ -7,6 +7,7 @@ import numpy as np
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.report import Report
 from beamscout.core.types import Floats
 
 HIT_DB = 1.0
@@ -65,14 +66,14 @@ class Task:
     """The mean RSE with no signal. It is 0 on measured scans, whose floor is unknown."""
     block_slots: int = 11_200
     feedback_slots: int = 0
-    """What each round of feedback costs."""
+    """What each round of feedback costs. On a downlink, that includes the report's delay."""
     rounds: int | None = None
     """The most rounds, if they are capped. The decision is one, and so is each probe after the
     first, so this is also the most probes."""
     block: int = 0
     """Which block of the trial this is. One agent object serves all of them."""
     reading_step_db: float = 0.0
-    """The step to which readings are rounded; 0 if they are exact."""
+    """The step to which readings are rounded; 0 if they are exact. Of a report, the coarser."""
     complex_samples: bool = False
     """Whether a probe may ask for the subcarriers' complex samples."""
     shaped_beams: bool = True
@@ -86,6 +87,9 @@ class Task:
     """The band that the subcarriers span, likewise."""
     beam_squint: bool = False
     """Whether each subcarrier has the steering vector of its own frequency."""
+    report: Report | None = None
+    """On a downlink with reports, what comes back of each probe. A reading that it leaves out is
+    given as 0, which says only that it was no stronger than those that came back."""
 
     @property
     def frequency_scales(self) -> Floats:
@@ -114,7 +118,7 @@ class Task:
 
     @property
     def chains(self) -> int:
-        """How many distinct codebook beams the BS can measure in one slot."""
+        """How many distinct codebook beams of the BS can be measured in one slot."""
         return min(self.bs.rf_chains, self.bs.codebook.size)
 
     @property

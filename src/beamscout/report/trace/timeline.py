@@ -11,14 +11,15 @@ from beamscout.tools.replay import Replay
 
 MAX_BLOCKS = 200
 LANES = {
-    "Waiting for the BS": "#E69F00",
-    "UE pilots": "#0072B2",
+    "Waiting for pilots": "#E69F00",
+    "Pilots": "#0072B2",
+    "UE report": "#CC79A7",
     "BS feedback": "#D55E00",
     "Data": "#009E73",
     "Other users' pilots": "#888888",
     "Paths blocked": "#000000",
 }
-WAIT, PILOTS, FEEDBACK, DATA, OTHERS, BLOCKED = LANES
+WAIT, PILOTS, REPORT, FEEDBACK, DATA, OTHERS, BLOCKED = LANES
 
 
 def timeline_figure(replayed: Replay) -> Figure:
@@ -55,8 +56,8 @@ def drawn_block(replayed: Replay) -> int:
 def _lane(event: Event, user: int) -> str | None:
     if event.user != user:
         return OTHERS if event.event == "pilots" else None
-    by_actor = {"bs": FEEDBACK, "channel": BLOCKED}
-    return by_actor.get(event.actor) or {"wait": WAIT, "pilots": PILOTS, "data": DATA}[event.event]
+    by_event = {"wait": WAIT, "pilots": PILOTS, "report": REPORT, "data": DATA}
+    return by_event.get(event.event) or {"bs": FEEDBACK, "channel": BLOCKED}[event.actor]
 
 
 def _draw(panel: Axes, lanes: dict[str, list[Event]], start: float, stop: float) -> None:

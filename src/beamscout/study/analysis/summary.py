@@ -87,7 +87,7 @@ def _ranking(store: Store, run: RunRecord, loss: Floats) -> dict[str, float]:
     rank, is_scored = store.column(run, "best_rank"), np.isfinite(loss)
     # An agent that gives only its answer has a top-1, and nothing beyond it.
     ranks_all = not np.isnan(rank[is_scored]).any()
-    shares = {f"top{k}": float((rank <= k).mean()) if ranks_all else np.nan for k in (1, 3, 5)}
+    shares = {f"top{k}": float((rank <= k).mean()) if ranks_all else np.nan for k in (1, 2, 3, 5)}
     if not ranks_all:
         shares["top1"] = float(np.where(np.isnan(rank), loss == 0, rank == 1).mean())
     return shares | {"loss_db": _of_known(np.mean, loss[is_scored])}
