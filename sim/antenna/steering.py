@@ -126,15 +126,14 @@ class View:
             self._tables[key] = self.waves.table(scales)
         return self._tables[key]
 
-    def products(self, scales: Floats, precision: type[np.floating]) -> Array:
+    def products(self, scales: Floats) -> Array:
         """`wᴴa·conj(wᴴa′)` of the `wave_pairs` at each frequency in turn, (products, beams).
 
         It is kept, since a link always asks for the same frequencies.
         """
         if self._products is None:
             waves, (first, second) = self.waves, wave_pairs(self.waves.count)
-            table = in_precision(self.table_at(scales).T, precision)
-            table = table.reshape(len(scales), waves.count, waves.codebook.size)
+            table = self.table_at(scales).T.reshape(len(scales), waves.count, waves.codebook.size)
             products = table.take(first, axis=1)
             products *= table.conj().take(second, axis=1)
             self._products = products.reshape(-1, waves.codebook.size)

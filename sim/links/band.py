@@ -36,7 +36,7 @@ class Band:
 
     @property
     def precision(self) -> type[np.floating]:
-        """Interpolating a squint errs by a hundred times more than single precision does."""
+        """Of amplitudes. Interpolating a squint errs a hundred times more than single does."""
         return np.float32 if self.reach else np.float64
 
     @cached_property

@@ -16,20 +16,21 @@ WORKING_ENTRIES = 2**19
 
 def pair_energies(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Floats:
     """`mean_k |g_k|²`, (UE beams, BS beams). Each run of `rays` paths may share a delay."""
-    if not spectrum.band.reach:
-        if len(gain) <= FEW_PATHS:
-            return _quadratic_form(ue, bs, gain, spectrum)
-        return _sum_over_modes(ue, bs, gain, spectrum.taps(rays))
-    # Squint is worked out in single precision, whose range a gain in watts might leave.
+    # Some sums are in single precision, whose range the gains' squares might leave.
     size = float(np.vdot(gain, gain).real) or 1.0
-    snr = _with_squint(ue, bs, gain * size**-0.5, spectrum, rays).astype(float, copy=False)
+    snr = _cheapest_sum(ue, bs, gain * size**-0.5, spectrum, rays).astype(float, copy=False)
     snr *= size
     return snr
 
 
-def _with_squint(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Array:
-    """Each cost is the multiplications that one pair takes."""
-    band, paths, taps = spectrum.band, len(gain), spectrum.taps(rays)
+def _cheapest_sum(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Array:
+    band, paths = spectrum.band, len(gain)
+    if not band.reach and paths <= FEW_PATHS:
+        return _quadratic_form(ue, bs, gain, spectrum)
+    taps = spectrum.taps(rays)
+    if not band.reach:
+        return _sum_over_modes(ue, bs, gain, taps)
+    # Each cost is the multiplications that one pair takes.
     nodes, subcarriers = len(band.nodes.at), spectrum.subcarriers
     products = len(band.energy_nodes.at) * paths * (paths + 1) // 2
     by_subcarrier, terms = 2 * subcarriers * (paths + 2), nodes * len(taps.delay_s)
@@ -49,13 +50,16 @@ def energy(values: Complexes) -> Floats:
 
 
 def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
-    """One real matrix product, over the pairs of paths at each of the band's nodes."""
-    band, (first, second) = spectrum.band, wave_pairs(len(gain))
-    at_ue, at_bs = (end.products(band.energy_nodes.at, band.precision) for end in (ue, bs))
+    """One real matrix product, over the pairs of paths at each of the band's nodes.
+
+    It keeps the tables' own precision, since its terms cancel.
+    """
+    scales, (first, second) = spectrum.band.energy_nodes.at, wave_pairs(len(gain))
+    at_ue, at_bs = ue.products(scales), bs.products(scales)
     weights = (spectrum.pair_weights * (gain[first] * gain.conj()[second])).reshape(-1, 1)
     if at_ue.dtype.kind == at_bs.dtype.kind == "f":
         weights = weights.real
-    at_ue = at_ue * in_precision(weights, band.precision)
+    at_ue = at_ue * in_precision(weights, at_ue.real.dtype.type)
     if at_bs.dtype.kind == "f":
         snr = np.ascontiguousarray(at_ue.real).T @ at_bs
     else:
