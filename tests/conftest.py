@@ -23,6 +23,12 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def no_notices(monkeypatch):
+    """Whether Numba has to compile depends on what ran before, and no test's output should."""
+    monkeypatch.setattr("beamscout.core.notices.deliver", lambda notice: None)
+
+
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
     """Runs the command in an empty folder, and returns its status, output and messages."""

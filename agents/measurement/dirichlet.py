@@ -5,8 +5,8 @@ The angle-difference identities give each entry without a sine of its own.
 """
 
 import numpy as np
-from numba import njit
 
+from beamscout.agents.compiled import compiled_exactly
 from beamscout.core.types import Floats
 
 NULL_DEPTH = 1e-9
@@ -15,7 +15,7 @@ ON_AXIS = 1e-16
 """Both parts of the ratio vanish in the beam's own direction. Adding this to each gives 1 there."""
 
 
-@njit(cache=True, error_model="numpy")
+@compiled_exactly
 def dirichlet_gains(elements: int, spacing: float, beams: Floats, cosines: Floats) -> Floats:
     """`|wᴴa|²` of beams steered to the cosines `beams`, towards `cosines`: (beams, cosines).
 

@@ -12,8 +12,8 @@ no reading, and a factorisation cannot relate those groups to one another.
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
+from beamscout.agents.compiled import compiled_exactly
 from beamscout.core.types import Floats, Ints
 
 WIDEST_REACH = 1024
@@ -84,7 +84,7 @@ def _similarity(grid: tuple[int, int], half_width: float) -> Floats:
     return 1 / ((1 + (z / half_width) ** 2) * (1 + ((offsets - z * grid[1]) / half_width) ** 2))
 
 
-@njit(cache=True)
+@compiled_exactly
 def _balanced_columns(rows: Ints, beams: int, draws: Floats) -> Ints:
     """Give the readings BS beams from successive random permutations, with no repeat in a row."""
     permutation, columns, held = np.arange(beams), np.empty_like(rows), 0
@@ -98,7 +98,7 @@ def _balanced_columns(rows: Ints, beams: int, draws: Floats) -> Ints:
     return columns
 
 
-@njit(cache=True)
+@compiled_exactly
 def _swap_columns(
     rows: Ints,
     columns: Ints,
@@ -139,7 +139,7 @@ def _swap_columns(
                 work += 4 * len(weights)
 
 
-@njit(cache=True)
+@compiled_exactly
 def _add_kernel(
     overlap: Floats, row: int, column: int, down: Ints, across: Ints, weights: Floats, sign: float
 ) -> None:

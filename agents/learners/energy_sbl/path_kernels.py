@@ -1,9 +1,8 @@
 """The compiled inner loops of the search for a path."""
 
 import numpy as np
-from numba import njit
 
-from beamscout.agents.compiled import compiled
+from beamscout.agents.compiled import compiled, compiled_exactly
 from beamscout.core.types import Bools, Floats, Ints
 
 WARP = 0.75
@@ -16,7 +15,7 @@ SCATTER_ABOVE = 0.4
 centre of a whole bin is not typical of it, because every other DFT beam has a null there."""
 
 
-@njit(cache=True, error_model="numpy")
+@compiled_exactly
 def split(squares: Floats, counts: Floats, live: Bools) -> tuple[Floats, Floats, Floats]:
     """Cut each square into about its count of parts, along the `live` axes.
 

@@ -15,10 +15,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import IO, Any, cast
 
 import cloudpickle
 
+from beamscout.core import notices
 from beamscout.core.errors import StudyStopped
 from beamscout.study.execution.batch import Finished, Work
 
@@ -39,7 +41,7 @@ class WorkerPool:
 
     def __init__(self, timeout_s: float | None) -> None:
         self.timeout_s = timeout_s
-        self._reports: queue.SimpleQueue[tuple[_Worker, list[Finished] | None]]
+        self._reports: queue.SimpleQueue[tuple[_Worker, list[Finished] | str | None]]
         self._reports = queue.SimpleQueue()
         self._workers: list[_Worker] = []
 
@@ -77,6 +79,9 @@ class WorkerPool:
             cause = f"the trial took longer than the timeout of {self.timeout_s or 0:g} s"
             return self._replace(oldest, cause) if wait_s <= 0 else []
         if worker not in self._workers:
+            return []
+        if isinstance(report, str):
+            notices.say_once(report)
             return []
         if report is None:
             return self._replace(worker, f"the process ended: {worker.cause_of_death()}")
@@ -165,6 +170,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    notices.deliver = partial(_send, stream=reports)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     models: dict[str, Any] = {}
     for order in _received(orders):
@@ -190,7 +196,8 @@ def _end_with(parent: int) -> None:
 
 def _send(value: Any, stream: IO[bytes]) -> None:
     try:
-        pickle.dump(value, stream)
+        # One write keeps it whole, should an agent's thread send a notice meanwhile.
+        stream.write(pickle.dumps(value))
         stream.flush()
     except BrokenPipeError:
         # The other end has gone. In a thread, this ends the thread alone.
