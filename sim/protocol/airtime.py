@@ -1,12 +1,9 @@
 """Who gets the slots that carry no pilots."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from beamscout.core.types import Floats
 from beamscout.sim.protocol.stations import Outcome
 
 Pair = tuple[int, int]
@@ -45,21 +42,20 @@ def data_spells(
     return spells
 
 
-def data_slots(starts: list[int], stop: int, pilots: list[tuple[int, int]]) -> Floats:
+def data_slots(starts: list[int], stop: int, pilots: list[tuple[int, int]]) -> list[float]:
     """Each user's data slots in a block that ends at `stop`, given when each is aligned.
 
     A slot free of pilots is shared equally among the users that are aligned by then.
 
     >>> data_slots([10, 20], 100, [(0, 10), (10, 20)])
-    array([40., 40.])
+    [40.0, 40.0]
     """
-    aligned_from = np.minimum(starts, stop)
-    shares = np.zeros(len(starts))
-    for first, last in pairwise(sorted({*aligned_from.tolist(), stop})):
-        overlapping = pilots[
-            max(bisect_left(pilots, (first,)) - 1, 0) : bisect_left(pilots, (last,))
-        ]
-        busy = sum(max(0, min(end, last) - max(start, first)) for start, end in overlapping)
-        aligned = aligned_from <= first
-        shares[aligned] += (last - first - busy) / aligned.sum()
-    return shares
+    edges = sorted(min(start, stop) for start in starts)
+    share_from = {stop: 0.0}
+    for last, first in pairwise(sorted({*edges, stop}, reverse=True)):
+        free = last - first
+        earliest = max(bisect_left(pilots, (first,)) - 1, 0)
+        for start, end in pilots[earliest : bisect_left(pilots, (last,))]:
+            free -= max(0, min(end, last) - max(start, first))
+        share_from[first] = share_from[last] + free / bisect_right(edges, first)
+    return [share_from.get(start, 0.0) for start in starts]

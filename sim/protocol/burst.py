@@ -41,9 +41,9 @@ class Burst:
 
     def look_up(self, matrix: Floats) -> Floats:
         """The entries of a (UE beams, BS beams) matrix that a codebook burst sounds."""
-        return matrix.take(
-            (self.ue * matrix.shape[1]).repeat(self.chains).reshape(self.bs.shape) + self.bs
-        )
+        pairs = (self.ue * matrix.shape[1]).repeat(self.chains).reshape(self.bs.shape)
+        pairs += self.bs
+        return matrix.take(pairs)
 
     @classmethod
     def checked(cls, probe: object, task: Task, spent: int) -> "Burst":
@@ -86,7 +86,8 @@ def beam_indices(beams: Array, end: End, name: str) -> Array:
     # This copies, since the agent may write into its probe afterwards.
     beams = beams.astype(np.int64)
     # Seen as unsigned, a negative index is huge, so one pass checks both bounds.
-    if beams.view(np.uint64).max() >= end.codebook.size:
+    unsigned = beams.view(np.uint64)
+    if unsigned.item(unsigned.argmax()) >= end.codebook.size:
         wrong = beams.min() if beams.min() < 0 else beams.max()
         raise ProtocolError(
             f"{name} beam {wrong} is outside the codebook, 0 to {end.codebook.size - 1}"

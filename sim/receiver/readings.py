@@ -26,13 +26,14 @@ class Receiver:
 
     def shares_noise(self, bs: Array) -> bool:
         """Whether, in any slot, two chains' beams may not be orthogonal."""
-        return self.settings.noise == "drawn" and bool(self._sharing_slots(bs).any())
+        return self.settings.noise == "drawn" and np.count_nonzero(self._sharing_slots(bs)) > 0
 
     def energies(self, snr: Floats) -> Floats:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
         if self.settings.noise == "mean":
             return self.quantised(snr + 1)
-        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, self.streams))
+        rng = self.streams[Purpose.NOISE]
+        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, rng))
 
     def energies_sharing_noise(self, response: EndsResponse, burst: Burst) -> Floats:
         """RSEs where the chains' noise has covariance `WᴴW`."""
@@ -94,8 +95,9 @@ class Receiver:
             return np.ones(slots, bool)
         if chains > FEW_CHAINS:
             return (np.diff(np.sort(bs, axis=1), axis=1) == 0).any(axis=1)
-        repeated = np.zeros(slots, bool)
-        for chain in range(1, chains):
-            for earlier in range(chain):
-                repeated |= bs[:, chain] == bs[:, earlier]
+        repeated, beams = np.zeros(slots, bool), bs.ravel()
+        for gap in range(1, chains):
+            # Neighbours in memory compare quickest, though some are in different slots.
+            if len(same := (beams[gap:] == beams[:-gap]).nonzero()[0]):
+                repeated[same[same % chains + gap < chains] // chains] = True
         return repeated
