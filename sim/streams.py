@@ -34,6 +34,9 @@ class Streams(dict[Purpose, np.random.Generator]):
     def __missing__(self, purpose: Purpose) -> np.random.Generator:
         # All users face the same BS.
         user = 0 if purpose in (Purpose.BS_ELEMENTS, Purpose.BS_ORIENTATION) else self.user
-        key = np.random.SeedSequence(self.seed, spawn_key=(self.trial, int(purpose), user))
-        self[purpose] = np.random.Generator(np.random.SFC64(key))
+        # These are the words of SeedSequence(seed, spawn_key=(trial, purpose, user)), which would
+        # take a tenth of a small trial to assemble them itself.
+        seed, trial = divmod(self.seed, 2**32)[::-1], divmod(self.trial, 2**32)[::-1]
+        words = [*seed, 0, 0, *(trial if trial[1] else trial[:1]), purpose, user]
+        self[purpose] = np.random.Generator(np.random.SFC64(np.array(words, np.uint32)))
         return self[purpose]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -40,7 +41,9 @@ def simulate(
         live = LiveLink.on(link, setup, Streams(setup.seed, trial, user), cell.env, budget_slots)
         stations.append(serve(user, live, make_agent()))
     serving = [cell.env.process(bs.run(setup.timing.blocks)) for bs in stations]
-    cell.env.run(cell.env.all_of(serving))
+    with closing(cell):
+        for process in serving:
+            cell.env.run(process)
     if trace is not None:
         for user, bs in enumerate(stations):
             for cluster, start, slots in bs.live.fades.spells(cell.now) if bs.live.fades else ():

@@ -49,12 +49,15 @@ class Panel:
             drawn_deg = 180 * bearing, np.degrees(np.arcsin(sine)), 180 * slant
         return cls(end, settings, errors, drawn_deg=drawn_deg)
 
-    @cached_property
+    @property
     def ports(self) -> list["Panel"]:
         """Each polarisation of each panel, in the codebook's order."""
+        is_single = self.settings.panels is None and self.end.port_codebook is None
+        return [self] if is_single else self._several_ports
+
+    @cached_property
+    def _several_ports(self) -> list["Panel"]:
         settings, end = self.settings, self.end
-        if settings.panels is None and end.port_codebook is None:
-            return [self]
         end = replace(end, codebook=end.port_codebook or end.codebook, port_codebook=None)
         seconds = (False, True) if settings.polarization == "dual" else (False,)
         kinds = [(mount, second) for mount in settings.mounts for second in seconds]

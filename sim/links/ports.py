@@ -77,7 +77,7 @@ class EndsResponse:
 
     @cached_property
     def best_snr(self) -> float:
-        return float(self.snr_matrix.flat[self.snr_matrix.argmax()])
+        return self.snr_matrix.item(self.snr_matrix.argmax())
 
     def entries(self, burst: Burst) -> tuple[int, int]:
         """As `Response.entries`. The pairs are read in turn, but each keeps its wavefronts."""

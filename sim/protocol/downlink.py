@@ -105,7 +105,7 @@ class DownlinkBS(Server):
     def __init__(self, transmitter: Transmitter, user: int, live: LiveLink, agent: Aligner) -> None:
         super().__init__(transmitter.cell, user, live, agent)
         self.transmitter, self.ue = transmitter, DownlinkUE(self.cell, user, live)
-        self.cell.env.process(self.ue.run())
+        self.cell.start(self.ue.run())
 
     def pair_during(self, alignment: int) -> tuple[int, int] | None:
         return self.outcomes[alignment - 1].pair if alignment else None

@@ -43,6 +43,17 @@ class Cell:
         self.turn_slots, self.trace = turn_slots, trace
         self.pilots: list[tuple[int, int]] = []
         """The stretches of slots that carried anyone's pilots, in order."""
+        self._listening: list[Process] = []
+
+    def start(self, listening: Process) -> None:
+        """Start a process that waits for requests until the cell is closed."""
+        self._listening.append(listening)
+        self.env.process(listening)
+
+    def close(self) -> None:
+        """A process that still waits would keep its last burst, and perhaps its link, in memory."""
+        for process in self._listening:
+            process.close()
 
     @property
     def now(self) -> int:
@@ -120,7 +131,8 @@ class UE:
             burst = yield self.requests.get()
             step = cell.turn_slots or len(burst)
             for first in range(0, len(burst), step):
-                pilots, asked = burst[first : first + step], cell.now
+                pilots = burst[first : first + step] if cell.turn_slots else burst
+                asked = cell.now
                 with cell.slots.request() as turn:
                     yield turn
                     start = cell.now
@@ -138,7 +150,7 @@ class BS(Server):
     def __init__(self, cell: Cell, user: int, live: LiveLink, agent: Aligner) -> None:
         super().__init__(cell, user, live, agent)
         self.ue = UE(cell, user)
-        cell.env.process(self.ue.run())
+        cell.start(self.ue.run())
 
     def _sound(self, burst: Burst, is_first: bool) -> Process:
         self.ue.requests.put(burst)

@@ -67,3 +67,21 @@ def test_a_repeated_beam_shares_noise_on_any_number_of_chains(chains):
     assert not receiver.shares_noise(beams)
     beams[0, -1] = beams[0, 0]
     assert receiver.shares_noise(beams)
+
+
+@pytest.mark.parametrize("direction", ["uplink", "downlink"])
+def test_a_finished_trial_frees_its_arrays_without_the_garbage_collector(direction):
+    keys = {"ue": {"antennas": 64}, "bs": {"antennas": 64}, "link": {"direction": direction}}
+    setup = Setup.model_validate(keys)
+    play = partial(simulate, setup, Exhaustive, budget_slots=setup.exhaustive_slots)
+    play(0)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for trial in range(10):
+            play(trial)
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert kept < 10 * 64 * 64 * 8
