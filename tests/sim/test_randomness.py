@@ -35,7 +35,7 @@ def test_both_variates_keep_their_laws_far_into_the_tails(subcarriers):
     gamma = subcarriers * energies_at(0.0, subcarriers, 0.5, levels)
     found = stats.gamma(subcarriers - 0.5).cdf(gamma)
     # At K = 1, the normal's half cell outweighs the smallest gammas.
-    assert np.all((abs(found - levels) <= slack + 1e-4 * (subcarriers == 1)))
+    assert np.all(abs(found - levels) <= slack + 1e-4 * (subcarriers == 1))
     amplitude = np.sqrt(energies_at(1e12, subcarriers, levels, 0.5))
     normal = (amplitude - 1e6) * np.sqrt(2 * subcarriers)
     assert np.all(abs(stats.norm.cdf(normal) - levels) <= slack + 1e-4 * stats.norm.pdf(normal))

@@ -1,6 +1,8 @@
 """Long bursts and moving channels are worked on in parts, which must change no result."""
 
+import gc
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest

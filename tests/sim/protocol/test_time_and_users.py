@@ -116,8 +116,10 @@ def test_a_geometric_path_has_free_space_loss():
 
 def test_a_user_crossing_the_sector_has_a_steadily_moving_beam():
     channel = {"model": "geometric", "ue_positions_m": [[10, -10, 0]]}
-    beams = rows(channel=channel, motion={"speed_mps": 5}, timing={"blocks": 40})["bs_beam"]
-    assert (beams.iloc[0], beams.iloc[-1]) == (2, 13)
+    walk = {"motion": {"speed_mps": 5}, "timing": {"blocks": 40}, "link": {"noise": "mean"}}
+    beams = rows(channel=channel, **walk)["bs_beam"]
+    # The beam is 8·(1 + sin azimuth), which is 2.34 at y = −10 m and 13.51 at y = 9.5 m.
+    assert (beams.iloc[0], beams.iloc[-1]) == (2, 14)
     assert set(np.diff(beams)) == {0, 1}
 
 
