@@ -35,6 +35,7 @@ def search(
     The first view chooses the answer and states its chance. The last chooses the slots.
     """
     readings, budget = Readings(task.shape), min(task.budget, task.exhaustive_slots)
+    rounds_left = task.rounds or math.inf
     while True:
         count = draws if readings.slots else max(draws, OPENING_LEVELS // readings.rse.size)
         maps, weights = posterior.draw(min(count, 8 * draws), hidden, task.rng)
@@ -47,8 +48,11 @@ def search(
         is_sure = chances.min() >= confidence and readings.slots >= least_slots
         if is_sure or readings.slots >= budget:
             break
-        slots = max(1, readings.slots // ROUND_GROWTH, task.feedback_slots)
-        slots = min(slots, budget - readings.slots)
+        # Under a cap on the rounds, the slots spent grow by one factor a round, up to the budget.
+        spent = max(readings.slots, 1)
+        due = round(spent * (budget / spent) ** (1 / rounds_left)) - readings.slots
+        slots = max(1, readings.slots // ROUND_GROWTH, task.feedback_slots, due)
+        slots, rounds_left = min(slots, budget - readings.slots), rounds_left - 1
         ue, bs = _next_slots(maps, weights[-1], posterior, task, slots)
         pairs = np.setdiff1d(ue[:, None] * task.shape[1] + bs, posterior.pairs)
         yield from readings.take(Probe(ue, bs))

@@ -39,6 +39,11 @@ class End:
         return isinstance(self.codebook, PatternCodebook)
 
     @property
+    def is_known(self) -> bool:
+        """Whether its beams' gains can be modelled, from weights or from measured patterns."""
+        return self.codebook.array is not None or self.has_patterns
+
+    @property
     def takes_weights(self) -> bool:
         return self.ports == 1 and not self.has_patterns
 

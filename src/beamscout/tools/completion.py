@@ -128,7 +128,7 @@ def complete(
     chosen = _chosen(scans, scan)
     power, task = scans.power[chosen], hardware_task(End(codebooks[0]), End(codebooks[1]))
     others = OtherScans(scans.power, chosen, task)
-    has_arrays = all(codebook.array is not None for codebook in codebooks)
+    has_arrays = task.ue.is_known and task.bs.is_known
     name = (agent or (WITH_ARRAYS if has_arrays else WITHOUT_ARRAYS)).lower()
     if not (agent or has_arrays) and others.are_better_than(_learner(name, *codebooks)):
         name = WITH_OTHER_SCANS
@@ -188,14 +188,15 @@ def _chosen(scans: Scans, name: Label | None) -> int:
 
 def _learner(name: str, ue: Codebook, bs: Codebook) -> Learn:
     """Each fit starts from the same seed, so the same scan always gives the same answer."""
-    task = partial(hardware_task, End(ue), End(bs))
+    ends = End(ue), End(bs)
+    task = partial(hardware_task, *ends)
     if name not in AGENTS or not isinstance(
         agent := agent_class(name)(), Completing | GaussianProcess
     ):
         able = [each for each in AGENTS if issubclass(agent_class(each), Completing)]
         names = ", ".join([*able, WITH_OTHER_SCANS, WITHOUT_ARRAYS])
         raise InputError(f"'{name}' is no agent that completes a matrix; those are {names}")
-    if agent.needs.weights and (ue.array is None or bs.array is None):
+    if agent.needs.weights and not all(end.is_known for end in ends):
         raise InputError(f"{name} needs the beams' weights; state both arrays, with --ue and --bs")
     if reason := agent.refusal(task()):
         raise InputError(f"{name} cannot complete this scan: {reason}")

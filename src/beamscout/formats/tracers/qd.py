@@ -5,7 +5,6 @@ azimuth, for departure and then for arrival. The phase leaves out propagation, u
 ran with `enablePhaseOutput`. Then it holds +2πd/λ, where the path table has −2πd/λ.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from beamscout.core.errors import InputError
 from beamscout.core.types import Floats
 from beamscout.formats.files import quoted, read_lines
 from beamscout.formats.tables.dialect import name_key
+from beamscout.formats.tracers.qd_routes import Routes, json_objects, matched_ranges_m, routes_of
 from beamscout.formats.tracers.qd_scenario import SETTINGS_NAME, Scenario, scenario_files
 from beamscout.formats.tracers.rays import (
     Format,
@@ -28,7 +28,6 @@ from beamscout.formats.tracers.rays import (
 
 FIELDS = ("Delay", "Gain", "Phase", "AODEL", "AODAZ", "AOAEL", "AOAAZ")
 TRACE_NAME = re.compile(r"Tx(\d+)Rx(\d+)\.txt", re.I)
-BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 PHASE_ROUNDING_RAD = 0.05
 """What six digits of a delay leave of the carrier's phase, indoors at 60 GHz."""
 
@@ -39,11 +38,12 @@ End = tuple[int, str]
 def read_qd_json(file: Path, options: ImportOptions) -> Iterator[Rays]:
     """One JSON object for each direction of each pair of arrays, normally one to a line."""
     scenario = Scenario(file, options)
-    links = [_json_link(file, line, link) for line, link in _json_objects(file)]
+    links = [_json_link(file, line, link) for line, link in json_objects(file)]
     has_panels = any(tx[1] or rx[1] for tx, rx, _ in links)
     for *ends, steps in links:
         tx, rx = ((node, f"{node}_{panel}" if has_panels else str(node)) for node, panel in ends)
-        yield _rays(scenario, tx, rx, steps)
+        routes = routes_of(file, tx[0], rx[0]).get((ends[0][1], ends[1][1]))
+        yield _rays(scenario, tx, rx, steps, routes)
 
 
 def read_qd_trace(file: Path, options: ImportOptions) -> Iterator[Rays]:
@@ -56,12 +56,14 @@ def read_qd_trace(file: Path, options: ImportOptions) -> Iterator[Rays]:
     pairs = len(blocks) // scenario.steps_among(len(blocks))
     # A file of another name does not say which nodes it joins, so neither has a position.
     tx_node, rx_node = (int(tx), int(rx)) if named else (-1, -1)
+    routes = [each for _, each in sorted(routes_of(file, tx_node, rx_node).items())]
     for pair in range(pairs):
         name = f"{rx}_{pair}" if pairs > 1 else rx
-        yield _rays(scenario, (tx_node, tx), (rx_node, name), blocks[pair::pairs])
+        own = routes[pair] if len(routes) == pairs else None
+        yield _rays(scenario, (tx_node, tx), (rx_node, name), blocks[pair::pairs], own)
 
 
-def _rays(scenario: Scenario, tx: End, rx: End, steps: list[Floats]) -> Rays:
+def _rays(scenario: Scenario, tx: End, rx: End, steps: list[Floats], routes: Routes | None) -> Rays:
     carrier_hz, step_s = scenario.carrier_and_step(len(steps))
     delay_s, gain_db, phase_rad, tx_zenith, tx_azimuth, rx_zenith, rx_azimuth = np.hstack(steps)
     propagation = propagation_phase_deg(delay_s, carrier_hz)
@@ -73,11 +75,14 @@ def _rays(scenario: Scenario, tx: End, rx: End, steps: list[Floats]) -> Rays:
         raise InputError.at(scenario.file, None, cause)
     degrees = np.degrees(phase_rad)
     phase = -degrees if scenario.has_phase_output else degrees + propagation
+    values = [gain_db, phase, delay_s, tx_azimuth, tx_zenith, rx_azimuth, rx_zenith]
+    if routes and len(routes) == len(steps):
+        values += [*np.hstack([*map(matched_ranges_m, routes, (step[0] for step in steps))])]
     return Rays(
         scenario.file,
         tx[1],
         [rx[1]],
-        np.stack([gain_db, phase, delay_s, tx_azimuth, tx_zenith, rx_azimuth, rx_zenith]),
+        np.stack(values),
         step=np.repeat(np.arange(len(steps)), [step.shape[1] for step in steps]),
         steps=len(steps),
         step_s=step_s,
@@ -92,25 +97,6 @@ def _holds(phase_rad: Floats, carrier_rad: Floats) -> bool:
     telling = abs(np.sin(phase_rad)) > PHASE_ROUNDING_RAD
     matching = abs(np.sin(phase_rad - carrier_rad)) < PHASE_ROUNDING_RAD
     return bool(2 * (telling & matching).sum() > telling.sum())
-
-
-def _json_objects(file: Path) -> Iterator[tuple[int, Any]]:
-    """Each object, with the line on which it starts."""
-    text, decoder = "\n".join(read_lines(file)), json.JSONDecoder()
-    start, end, line = 0, 0, 1
-    while (gap := BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
-        line += text.count("\n", start, gap.end())
-        start = gap.end()
-        try:
-            link, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            cause = f"this is not JSON, or is cut off ({error.msg})"
-            raise InputError.at(file, error.lineno, cause) from None
-        except (RecursionError, ValueError):
-            link = None
-        if not isinstance(link, dict):
-            raise InputError.at(file, line, "this is not a link of the Q-D software")
-        yield line, link
 
 
 def _json_link(file: Path, line: int, link: dict[str, Any]) -> tuple[Any, Any, list[Floats]]:

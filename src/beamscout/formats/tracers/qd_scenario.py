@@ -8,6 +8,7 @@ import numpy as np
 from beamscout.core.errors import InputError
 from beamscout.core.types import Floats
 from beamscout.formats.files import read_lines
+from beamscout.formats.tracers.qd_routes import routes_file
 from beamscout.formats.tracers.rays import ImportOptions, parse_numbers
 
 SETTINGS_NAME = "paraCfgCurrent.txt"
@@ -89,7 +90,8 @@ class Scenario:
 
 def scenario_files(file: Path) -> list[Path]:
     source = _settings_file(file)
-    return [*filter(None, (source, _starts_file(file))), *_track_files(source).values()]
+    others = source, _starts_file(file), routes_file(file)
+    return [*filter(None, others), *_track_files(source).values()]
 
 
 def _settings_file(file: Path) -> Path | None:

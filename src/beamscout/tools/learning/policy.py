@@ -27,7 +27,7 @@ class PolicyView:
 
     def __init__(self, task: Task, probe_slots: int, serving: tuple[int, int]) -> None:
         self.task, self.serving, self.slots_left = task, serving, task.budget
-        self.sizes = action_sizes(task, probe_slots)
+        self.sizes, self.probes = action_sizes(task, probe_slots), 0
         self.rse, self.sounded = np.zeros(task.shape, np.float32), np.zeros(task.shape, np.int8)
 
     def observation(self) -> Observation:
@@ -41,7 +41,7 @@ class PolicyView:
         }
 
     def meaning(self, action: Any) -> Probe | Decision:
-        """Once the budget is spent, every action is an answer."""
+        """Once the slots or the rounds are spent, every action is an answer."""
         values = np.asarray(action)
         is_whole = values.shape == self.sizes.shape and values.dtype.kind in "iu"
         if not is_whole or (values < 0).any() or (values >= self.sizes).any():
@@ -57,7 +57,9 @@ class PolicyView:
     def record(self, probe: Probe, readings: Floats) -> None:
         pairs = np.asarray(probe.ue)[:, None], np.asarray(probe.bs)
         self.rse[pairs], self.sounded[pairs] = np.fmax(readings, 0).clip(max=LARGEST), 1
-        self.slots_left -= len(readings)
+        self.probes += 1
+        is_last = self.probes == self.task.rounds
+        self.slots_left = 0 if is_last else self.slots_left - len(readings)
 
 
 class PolicyAgent(ABC):

@@ -61,6 +61,7 @@ def align(
     subcarriers: int = 64,
     reading_step_db: float = 0.0,
     feedback_slots: int = 0,
+    rounds: int | None = None,
     shaped_beams: bool | None = None,
     context: ArrayLike | None = None,
     block: int = 0,
@@ -72,7 +73,8 @@ def align(
     bs_beams)` gets indices, (slots,) and (slots, chains), and returns the powers, (slots, chains),
     in `unit`. An agent that shapes beams gives weights, with a last axis of elements, in place of
     indices. `ue` and `bs` are each a DFT array's `antennas`, that section of a scenario, or a
-    `Codebook`. `slots` is the budget, by default a tenth of exhaustive search.
+    `Codebook`. `slots` is the budget, by default a tenth of exhaustive search, and `rounds` caps
+    the agent's rounds of feedback, as `budget.rounds` does.
 
     `noise_floor` is the reading with no signal, and each reading averages `subcarriers` samples. A
     built-in agent that shapes beams cannot do without the floor: if it is not given, the first
@@ -86,7 +88,7 @@ def align(
     if not callable(measure):
         raise InputError("align: measure must be a function of (ue_beams, bs_beams)")
     told = {"subcarriers": subcarriers, "reading_step_db": reading_step_db, "block": block}
-    told["feedback_slots"] = feedback_slots
+    told |= {"feedback_slots": feedback_slots, "rounds": rounds}
     stated = {"unit": unit, "slots": slots, "noise_floor": noise_floor, "seed": seed}
     radio = checked_options(Radio, told | stated)
     maker = AgentMaker.of(agent, {}, "align")
@@ -151,11 +153,12 @@ def _task(
         noise_power=float(radio.noise_floor is not None),
         complex_samples=radio.unit == "complex",
         context=None if context is None else _context(context),
-        **radio.model_dump(include={"subcarriers", "reading_step_db", "feedback_slots", "block"}),
+        **radio.model_dump(exclude={"unit", "slots", "noise_floor", "seed"}),
     )
     has_arrays = all(end.codebook.array is not None for end in ends)
     needs = agent.needs if isinstance(agent, Agent) else None
-    if not has_arrays and (shaped or (needs and (needs.weights or needs.shaped_beams))):
+    lacks_gains = needs and needs.weights and not all(end.is_known for end in ends)
+    if lacks_gains or (not has_arrays and (shaped or (needs and needs.shaped_beams))):
         raise InputError("align: this needs the beams' weights; give ue and bs as arrays")
     if needs and needs.phase and not task.complex_samples:
         raise InputError("align: this agent needs complex samples; return them, as unit='complex'")

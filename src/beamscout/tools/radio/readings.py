@@ -38,6 +38,7 @@ class Radio(Options):
     subcarriers: int = Field(64, ge=1, le=4096)
     reading_step_db: float = Field(0.0, ge=0, le=100)
     feedback_slots: int = Field(0, ge=0)
+    rounds: int | None = Field(None, ge=1)
     block: int = Field(0, ge=0)
     seed: int = Field(0, ge=0)
 
