@@ -139,3 +139,33 @@ def test_an_agent_is_asked_for_its_refusal_with_the_noise_floor_known():
     assert beamscout.align(Particular(), table, ue=4, bs=8, unit="dbm", noise_floor=-90).bs == 2
     with pytest.raises(InputError, match="needs the noise"):
         beamscout.align(Particular(), table, ue=4, bs=8, unit="dbm")
+
+
+def test_sbl_finds_an_unsounded_beam_from_measured_patterns(tmp_path):
+    azimuths, peaks = np.arange(-70, 71), np.linspace(-60, 60, 16)
+    gains_db = 10 * np.log10(0.01 + 16 * np.exp(-(((azimuths[:, None] - peaks) / 12) ** 2)))
+    header = ",".join(["azimuth_deg", *(f"beam{beam}_dbi" for beam in range(16))])
+    table = np.column_stack([azimuths, gains_db])
+    np.savetxt(tmp_path / "gains.csv", table, delimiter=",", header=header, comments="")
+    bs = {"codebook": {"patterns": str(tmp_path / "gains.csv")}}
+    unsounded = 0
+    for best in (5, 6):
+        dbm = gains_db[azimuths == peaks[best]][0] - 60
+        result = beamscout.align("sbl", lambda _, at, dbm=dbm: dbm[at], bs=bs, slots=8, unit="dbm")
+        assert result.bs == best
+        unsounded += np.isnan(result.readings[0, best])
+        scan = np.where(np.arange(16) % 2 == best % 2, np.nan, dbm)[None]
+        completion = beamscout.complete(scan, ue=1, bs=bs, unit="dbm", axes=["ue", "bs"])
+        assert (completion.agent, completion.matrix.to_numpy().argmax()) == ("sbl", best)
+    assert unsounded
+
+
+def test_rounds_cap_the_calls_of_measure():
+    calls = []
+
+    def counted(ue, bs):
+        calls.append(len(ue))
+        return table(ue, bs)
+
+    beamscout.align("local_search", counted, ue=4, bs=8, slots=20, rounds=2, unit="dbm")
+    assert len(calls) == 2

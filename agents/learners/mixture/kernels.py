@@ -95,27 +95,27 @@ def draw_maps(
 @compiled
 def add_hidden_lobes(
     maps: Floats,
-    chances: Floats,
     pairs: Ints,
     levels: Floats,
     shape: Floats,
     offsets: Ints,
-    edge: float,
-    tries: Floats,
+    places: Floats,
+    taller: Floats,
+    edges: Floats,
 ) -> None:
     """Give some maps a second, taller lobe, in a place where no reading would have shown it.
 
-    Each map draws whether it has one, where and how tall, until the readings allow what it drew.
-    That is rejection sampling. Each of `tries`, (maps, tries, 3), holds two uniform numbers and a
-    height as a multiple of the map's. A lobe ends where its `shape` falls to `edge`.
+    Each map takes the first of its tries that the readings allow, which is rejection sampling. The
+    last three arrays are (maps, tries). A try has a uniform number for its place, and a height as
+    a multiple of the map's, where 1 is no lobe. It ends where its `shape` falls to its edge.
     """
     for n in range(len(maps)):
-        for attempt in tries[n]:
-            if attempt[0] >= chances[n]:
+        for attempt in range(taller.shape[1]):
+            if taller[n, attempt] <= 1:
                 break
-            start = offsets[-1] - offsets[int(attempt[1] * len(offsets))]
-            floor = maps[n].mean()
-            height = (maps[n].max() - floor) * attempt[2]
+            start = offsets[-1] - offsets[int(places[n, attempt] * len(offsets))]
+            floor, edge = maps[n].mean(), edges[n, attempt]
+            height = (maps[n].max() - floor) * taller[n, attempt]
             is_hidden = True
             for i in range(len(pairs)):
                 share = shape[start + offsets[pairs[i]]]

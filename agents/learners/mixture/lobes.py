@@ -83,22 +83,23 @@ def lobe_table(
 
 def rival_lobes(
     maps: Floats, labels: Ints, grid: Grid, shape: Floats, rng: np.random.Generator
-) -> tuple[float, Floats]:
-    """How often a lobe is not its map's tallest, and by what factors the tallest is then taller.
+) -> Floats:
+    """Each lobe's level, rising, and by what factor its map's tallest is taller: (2, lobes).
 
-    A rival is a lobe that neither the main one nor the rest of the map's cluster explains, as when
-    each link has reflections of its own. With `r` rivals a map, the chance is `r/(1 + r)`.
+    The lobes are each map's main one, whose factor is 1, and its rivals. A rival is a lobe that
+    neither the main one nor the rest of the map's cluster explains, as when each link has
+    reflections of its own.
     """
-    places, sizes, heights = offset_places(grid), np.bincount(labels), []
+    places, sizes, lobes = offset_places(grid), np.bincount(labels), []
     totals = np.array([maps[labels == label].sum(axis=0) for label in range(len(sizes))])
-    some = rng.permutation(len(maps))[:RIVAL_SWEEPS]
-    for n in some:
+    for n in rng.permutation(len(maps))[:RIVAL_SWEEPS]:
         floor, label = np.median(maps[n]), labels[n]
         above = maps[n] - floor
         explained = (
             (totals[label] - maps[n]) / (sizes[label] - 1) - floor if sizes[label] > 1 else 0
         )
         peak, height = above.argmax(), above.max()
+        lobes.append((maps[n, peak], 1.0))
         for _ in range(MOST_RIVALS):
             lobe = above[peak] * shape[places[-1] - places[peak] + places]
             explained = np.maximum(explained, lobe)
@@ -106,5 +107,5 @@ def rival_lobes(
             if not is_rival.any():
                 break
             peak = np.where(is_rival, above, 0).argmax()
-            heights.append(height / above[peak])
-    return len(heights) / (len(some) + len(heights)), np.array(heights)
+            lobes.append((maps[n, peak], height / above[peak]))
+    return np.array(sorted(lobes)).T

@@ -19,7 +19,8 @@ TALLEST_HIDDEN = 3.0
 HIDDEN_EDGE = 0.1
 """Such a lobe shows down to this share of its height."""
 RIVAL_EDGE = 0.5
-"""A rival path need have no sidelobes on the codebook, so only the top of its lobe must show."""
+"""A path on a beam's axis has no sidelobes on the codebook, so only the top of its lobe shows. A
+rival's edge lies anywhere between this and the last."""
 
 
 class Posterior:
@@ -81,7 +82,7 @@ class Posterior:
         """Maps in dB, (count, pairs), and each view's weights on them, (views, count).
 
         A component explains the lobes that the readings found, and a taller one may lie between
-        them. Any map gets one as often as the training maps had rival paths. A map from a lobe
+        them. Any map gets one as often as a training lobe of its level had one. A map from a lobe
         component also gets one with the prior chance `hidden`.
         """
         weights = self.weights()
@@ -89,13 +90,17 @@ class Posterior:
         chi_square = rng.chisquare(FREEDOM + len(self.pairs), count)
         scales = np.sqrt((FREEDOM + self._misfits[chosen]) / chi_square)
         maps = self._maps(chosen, scales, rng.integers(POOL, size=count))
-        prior, tries = self.prior, rng.random((2, count, HIDING_TRIES, 3))
+        prior, (places, heights, chances, edges) = self.prior, rng.random((4, count, HIDING_TRIES))
         known = self.pairs, self.levels, prior.lobe_shape, prior.places[1]
-        if len(prior.rival_heights):
-            tries[0, ..., 2] = rng.choice(prior.rival_heights, (count, HIDING_TRIES))
-            add_hidden_lobes(maps, np.full(count, prior.rival_chance), *known, RIVAL_EDGE, tries[0])
-        tries[1, ..., 2] = 1 + (TALLEST_HIDDEN - 1) * tries[1, ..., 2]
-        add_hidden_lobes(maps, hidden * prior.layouts[chosen], *known, HIDDEN_EDGE, tries[1])
+        taller = prior.taller_by(maps.max(axis=1), heights)
+        add_hidden_lobes(
+            maps, *known, places, taller, RIVAL_EDGE - (RIVAL_EDGE - HIDDEN_EDGE) * edges
+        )
+        places, heights = rng.random((2, count, HIDING_TRIES))
+        taller = 1 + (TALLEST_HIDDEN - 1) * heights * (
+            chances < hidden * prior.layouts[chosen, None]
+        )
+        add_hidden_lobes(maps, *known, places, taller, np.full_like(taller, HIDDEN_EDGE))
         shares = weights[:, chosen] / weights[:, chosen].sum(axis=0)
         return maps, shares / shares.sum(axis=1, keepdims=True)
 

@@ -68,13 +68,11 @@ class MixtureLearner(Options):
         labels = cluster_labels(maps, max(count, 1), rng)
         clusters = cluster_tables(maps, labels, grid, rank, self.widening, rng)
         lobe, shape = lobe_table(maps, grid, rank, self.roughness, rng)
-        rival_chance, rival_heights = rival_lobes(maps, labels, grid, shape, rng)
         return {
             "grid": np.array(grid),
             "table": np.concatenate([clusters.reshape(-1, 2 + rank), lobe]),
             "lobe_shape": shape.astype(np.float32),
-            "rival_chance": np.array(rival_chance),
-            "rival_heights": rival_heights,
+            "rivals": rival_lobes(maps, labels, grid, shape, rng),
             "floor_db": np.array(floor),
             "novelty": np.array(novelty(maps, labels)),
             "labels": labels,
@@ -91,7 +89,7 @@ class Prior:
         self.table = np.ascontiguousarray(model["table"], np.float32)
         """A row of mean, own variance and factors for each cluster's pairs and each lobe offset."""
         self.lobe_shape = model["lobe_shape"]
-        self.rival_chance, self.rival_heights = float(model["rival_chance"]), model["rival_heights"]
+        self._lobe_levels, self._taller_by = model["rivals"]
         self.floor_db, self.novelty = float(model["floor_db"]), float(model["novelty"])
         self.labels, self.peaks = model["labels"], model["peaks"]
         """Each training sweep's cluster and strongest pair."""
@@ -116,6 +114,16 @@ class Prior:
         """The weights if the chance of another site is `away`. There the lobe may be anywhere."""
         anywhere = np.concatenate([np.zeros(self.clusters), np.full(self.pairs, 1 / self.pairs)])
         return (1 - away) * self.home_weights(sweep_weights) + away * anywhere
+
+    def taller_by(self, levels: Floats, uniform: Floats) -> Floats:
+        """For lobes at `levels`, (n,), draws of how much taller their maps' tallest are, (n, m).
+
+        Each is taken from one of the 2·√count training lobes that are nearest in level.
+        """
+        count = len(self._lobe_levels)
+        near = min(2 * math.isqrt(count), count)
+        first = (self._lobe_levels.searchsorted(levels) - near // 2).clip(0, count - near)
+        return self._taller_by[first[:, None] + (near * uniform).astype(int)]
 
     def spread(self, weights: Floats, beams: Floats | float) -> Floats:
         """Weights over pairs, blurred by so many beams along each axis. Their sum stays."""

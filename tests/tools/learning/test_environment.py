@@ -134,3 +134,13 @@ def test_wrong_use_is_named():
     for options in ({"links": [0]}, {"probe_slots": 7}, {"reward": "snr"}):
         with pytest.raises(beamscout.InputError, match=next(iter(options))):
             beamscout.Env(SMALL, **options)
+
+
+def test_the_last_round_is_kept_for_the_answer():
+    env = beamscout.Env(SMALL, {"budget.rounds": 2})
+    env.reset(seed=0)
+    steps = [env.step([0, 1, 2, 3]) for _ in range(3)]
+    assert [(int(step[0]["slots_left"][0]), step[2]) for step in steps] == [
+        (5, False), (0, False), (0, True)
+    ]  # fmt: skip
+    assert steps[-1][-1]["rounds"] == 2

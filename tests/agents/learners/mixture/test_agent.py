@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from beamscout.agents.learners.mixture.agent import Mixture
+from beamscout.agents.learners.mixture.prior import Prior
 from beamscout.agents.learners.mixture.tracking import MixtureTracker
 from beamscout.core.codebook import Codebook
 from beamscout.core.dataset import Dataset
@@ -189,3 +190,23 @@ def test_it_needs_about_four_slots_on_passes_of_deepsense_that_it_has_not_seen(s
     assert slots < 5
     assert hits > 0.92
     assert stated == pytest.approx(hits, abs=0.05)
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 3])
+def test_it_keeps_to_a_cap_on_the_rounds_and_still_uses_its_budget(rng, rounds):
+    agent = trained(lobes(rng, rng.uniform(0, 31, 200)), confidence=1.0)
+    noise = 1 + rng.random((1, 32))
+    _, bursts = play(agent, task_for((1, 32), budget=27, rounds=rounds), noise)
+    assert np.cumsum([*map(len, bursts)]).tolist() == {1: [27], 2: [5, 27], 3: [3, 9, 27]}[rounds]
+
+
+def test_a_strong_lobe_is_trusted_more_where_only_weak_ones_had_taller_rivals(rng):
+    def maps(count):
+        first = rng.uniform(0, 63, count)
+        second = (first + rng.uniform(16, 48, count)) % 64
+        return lobes(rng, first, shape=(1, 64), height_db=20) + lobes(rng, second, shape=(1, 64))
+
+    prior = Prior(trained(maps(200)).model)
+    taller = prior.taller_by(np.array([14.0, 20.0]), rng.random((2, 100)))
+    assert (taller[0] > 1).all()
+    assert (taller[1] == 1).all()

@@ -16,7 +16,7 @@ GRID = (3, 5)
 def prior():
     rng = np.random.default_rng(0)
     model = MixtureLearner(components=4, rank=5).learn(rng.gamma(4, size=(60, 15)), GRID, rng)
-    return Prior({**model, "rival_heights": np.zeros(0)})
+    return Prior({**model, "rivals": np.ones((2, 1))})
 
 
 def dense(prior, component):
