@@ -12,7 +12,8 @@ from beamscout.formats.account import account
 from beamscout.formats.binary import is_binary, read_numbers
 from beamscout.formats.files import quoted
 from beamscout.formats.tables.dialect import name_key
-from beamscout.formats.tables.table import Label, Table, distinct_labels, read_table
+from beamscout.formats.tables.reader import read_table
+from beamscout.formats.tables.table import Label, Table, distinct_labels
 
 KEYS = [noun + ending for noun in ("link", "scan") for ending in ("", "id", "idx", "index", "name")]
 """A column with one of these names says whose row it is, and is no feature."""

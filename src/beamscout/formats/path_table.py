@@ -20,7 +20,8 @@ from beamscout.formats.path_extras import (
     read_polarization,
     read_ranges_m,
 )
-from beamscout.formats.tables.table import Label, Table, read_table
+from beamscout.formats.tables.reader import read_table
+from beamscout.formats.tables.table import Label, Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -18,7 +18,8 @@ from beamscout.formats.codebooks.options import MAX_BEAMS, CodebookFormat
 from beamscout.formats.codebooks.source import Source, Stored
 from beamscout.formats.doubts import option
 from beamscout.formats.files import read_lines
-from beamscout.formats.tables.table import Label, Table, distinct_labels, read_table
+from beamscout.formats.tables.reader import read_table
+from beamscout.formats.tables.table import Label, Table, distinct_labels
 from beamscout.formats.tables.workbook import is_workbook, sheet_lines
 
 MODULUS_TOLERANCE = 1e-2

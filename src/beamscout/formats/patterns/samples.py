@@ -16,7 +16,8 @@ from beamscout.formats.options import listed
 from beamscout.formats.patterns.options import Axis, Column, PatternFiles, numbers_by_value
 from beamscout.formats.scans.names import stem
 from beamscout.formats.tables.dialect import name_key
-from beamscout.formats.tables.table import Label, Table, has_digit, read_table
+from beamscout.formats.tables.reader import read_table
+from beamscout.formats.tables.table import Label, Table, has_digit
 
 ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
 SPELLINGS: dict[Column, str] = {

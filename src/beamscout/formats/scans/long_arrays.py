@@ -12,7 +12,8 @@ from beamscout.core.types import Array, Floats
 from beamscout.formats.binary import array_shapes, read_numbers
 from beamscout.formats.scans.options import Request
 from beamscout.formats.tables.dialect import name_key
-from beamscout.formats.tables.table import Table, frame_table
+from beamscout.formats.tables.reader import frame_table
+from beamscout.formats.tables.table import Table
 
 ID_COLUMNS = ["scan", "ue_beam", "bs_beam"]
 

@@ -13,7 +13,8 @@ from beamscout.formats.scans.matrix_ids import Matrix, numeric_ids, text_matrix
 from beamscout.formats.scans.names import shared_stem, unit_in
 from beamscout.formats.scans.options import Beams, Request, Scans
 from beamscout.formats.scans.powers import linear_power
-from beamscout.formats.tables.table import Table, frame_table
+from beamscout.formats.tables.reader import frame_table
+from beamscout.formats.tables.table import Table
 from beamscout.formats.tables.totals import computed_total, named_total
 
 WORDS = {"scan": "scan", "ue": "UE beam", "bs": "BS beam"}

@@ -18,7 +18,8 @@ from beamscout.formats.scans.long_arrays import real_numbers
 from beamscout.formats.scans.options import Beams, Passes, Request, ScanFormat, Scans
 from beamscout.formats.scans.sources import name_of, scans_in
 from beamscout.formats.tables.dialect import is_word, natural_order
-from beamscout.formats.tables.table import Label, Table, read_table
+from beamscout.formats.tables.reader import read_table
+from beamscout.formats.tables.table import Label, Table
 
 NO_CHOICE = Codebook.dft(AntennaArray(1, 1))
 """The fixed end of a one-sided sweep, which acts as one element would."""

@@ -16,7 +16,8 @@ from beamscout.formats.scans.matrix_ids import Matrix, text_matrix
 from beamscout.formats.scans.names import axis_in
 from beamscout.formats.scans.options import POWER_COLUMNS, Request, ScanFormat, Scans
 from beamscout.formats.tables.dialect import is_word
-from beamscout.formats.tables.table import FRAME, Label, Table, frame_table, has_digit, read_table
+from beamscout.formats.tables.reader import FRAME, frame_table, read_table
+from beamscout.formats.tables.table import Label, Table, has_digit
 
 ARRAY = Path("the array")
 """Stands for a file's name in messages."""

@@ -1,12 +1,11 @@
-"""The one reader of text tables: path tables, scans and codebooks all come through it."""
+"""A table's cells as numbers and labels, with errors that name their line."""
 
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +21,7 @@ from beamscout.formats.tables.dialect import (
     name_key,
     without_degree_sign,
 )
-from beamscout.formats.tables.layout import Layout
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-FRAME = Path("the DataFrame")
-"""Stands for a file's name in messages."""
 MISSING = ["", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "None", "-"]
 TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|[Σ∑]|all|mean|average|avg|median|max|min|std(ev|dev)?) ?:?", re.I
@@ -248,66 +241,3 @@ def distinct_labels(table: Table, column: int, *, totals: bool = True) -> list[L
 def has_digit(name: str) -> bool:
     """Columns of values are numbered, as in `7` or `Ant7`; columns of anything else are not."""
     return re.search(r"\d", name) is not None
-
-
-def read_table(
-    file: "Path | DataFrame",
-    known: Collection[str] = (),
-    labels: Collection[str] = (),
-    sheet: str | None = None,
-) -> Table:
-    """Read a table, however a person or a spreadsheet has saved it: text, `.xlsx` or a DataFrame.
-
-    The header is the line with the most `known` names. Where no line has one, the table is a
-    matrix, which need have no header, and in which a row of bare separators is a row of gaps.
-    Columns named in `labels` keep their text, so that the links `1.1` and `1.10` stay apart.
-    `sheet` picks one of a workbook's several.
-    """
-    import pandas as pd
-
-    if isinstance(file, pd.DataFrame):
-        return frame_table(file)
-    layout = Layout.of(file, known, sheet)
-    dialect, names, width = layout.dialect, layout.names, layout.width
-    keys = {name_key(name) for name in labels}
-    as_text = [i for i, name in enumerate(names) if name_key(name) in keys]
-    try:
-        cells = pd.read_csv(
-            io.BytesIO(layout.body),
-            sep=dialect.separator,
-            decimal=dialect.decimal,
-            header=None,
-            names=range(width),
-            usecols=range(width),
-            dtype=dict.fromkeys(as_text, object),
-            na_values={i: [""] if i in as_text else MISSING for i in range(width)},
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise InputError.at(file, None, f"this is not a table ({error})") from None
-    text = b"" if len(names) > 1 else layout.body
-    return Table(file, dialect, names, layout.header_line, layout.lines, cells, text=text)
-
-
-def frame_table(data: Any, file: Path = FRAME) -> Table:
-    """Whatever makes a DataFrame: its columns, after those levels of its index that have a name."""
-    import pandas as pd
-
-    frame = pd.DataFrame(data)
-    if frame.empty:
-        raise InputError.at(file, None, "the table has no rows")
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(levels) if levels else frame
-    cells = pd.DataFrame({i: _plain(column) for i, (_, column) in enumerate(frame.items())})
-    names = [str(name).strip() for name in frame.columns]
-    return Table(file, Dialect(",", "."), names, None, np.arange(1, len(frame) + 1), cells, False)
-
-
-def _plain(column: Any) -> Any:
-    """A column as NumPy holds it, with NaN for every kind of gap that pandas has."""
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return column.to_numpy()
-    return column.astype(object).where(column.notna(), np.nan).infer_objects().to_numpy()
