@@ -24,7 +24,8 @@ import torch
 from torch import nn
 
 from beamscout.agents.learners.trained import classifier
-from beamscout.agents.learners.trained.classifier import BeamClassifier, Examples
+from beamscout.agents.learners.trained.classifier import BeamClassifier
+from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.scaling import levels_of
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
@@ -68,18 +69,20 @@ def ours(step_size: float) -> Fit:
 
 def plain(step_size: float) -> Fit:
     """What one would first write: `nn.Sequential`, autograd, and fused Adam at a constant step."""
-    examples, like = Examples(links(TRAINING)[1], SOUNDED, None), BeamClassifier()
+    examples, like = Examples(links(TRAINING)[1], None), BeamClassifier()
+    typical = examples.levels[:, 0, SOUNDED]
+    scales = classifier.input_scales(typical, examples.floor, examples.context_scale, 1)
 
     def inputs_of(rse: Floats) -> torch.Tensor:
-        levels = levels_of(rse, examples.scales["floor"])
-        return torch.tensor(classifier.standardised(examples.scales, levels))
+        levels = levels_of(rse, examples.floor)
+        return torch.tensor(classifier.inputs_of(scales, levels, levels[:, :0]))
 
     inputs = inputs_of(links(TRAINING)[1][:, 0, SOUNDED])
-    labels = torch.tensor(examples.labels[1][:, 0])
+    labels = torch.tensor(examples.labels(examples.first(len(examples)))[:, 1:])
 
     def fit(steps: int, seed: int) -> Predict:
         torch.manual_seed(seed)
-        sizes = like.sizes(len(SOUNDED))
+        sizes = like.sizes(inputs.shape[1])
         hidden = [part for size in sizes[:-1] for part in (nn.Linear(size, like.width), nn.ReLU())]
         network = nn.Sequential(*hidden, nn.Linear(like.width, labels.shape[1]))
         adam = torch.optim.Adam(network.parameters(), step_size, fused=True)

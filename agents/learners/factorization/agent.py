@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.learners.factorization.estimator import MFLearner, NMFLearner
-from beamscout.agents.learners.trained.agent import Estimate, SiteLearning
+from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
 from beamscout.agents.learners.trained.factorization import SiteFactorization
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
@@ -27,8 +27,9 @@ class Factorizing(MFLearner, SiteLearning):
     """With `trained`, how many of the site's most similar sweeps guide a link's coefficients."""
 
     def trained_defaults(self) -> dict[str, Any]:
-        if self.sounding == "learned":
-            raise ValueError("sounding: learned is for mlp; a factorisation reads codebook pairs")
+        if self.sounding in SHAPED:
+            cause = "a factorisation reads codebook pairs"
+            raise ValueError(f"sounding: {self.sounding} is for mlp; {cause}")
         return {name: getattr(SiteFactorization, name) for name in ("rank", "regularization")}
 
     def unused_options(self) -> dict[str, str]:
@@ -60,9 +61,11 @@ class Factorizing(MFLearner, SiteLearning):
 
         return predicted
 
-    def decide(self, readings: Readings, estimate: Floats) -> Decision:
-        pair = readings.best(estimate) if self.keep_readings else best_pair(estimate)
-        return Decision(*pair, predicted=estimate)
+    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
+        if not self.keep_readings:
+            return Decision(*best_pair(estimate), predicted=estimate)
+        is_verified = self.reserved_slots(task) and not np.isnan(readings.rse).all()
+        return Decision(*readings.best() if is_verified else readings.best(estimate), estimate)
 
 
 class MF(Factorizing):

@@ -2,15 +2,30 @@
 
 from collections.abc import Generator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from beamscout.agents.base import Needs
 from beamscout.agents.learners.mlp.estimator import MLPLearner
-from beamscout.agents.learners.trained.agent import Estimate, SiteLearning
-from beamscout.agents.learners.trained.classifier import BeamClassifier, log_chances, with_readings
+from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
+from beamscout.agents.learners.trained.classifier import (
+    BeamClassifier,
+    link_inputs,
+    pair_chances,
+    plenty,
+    with_readings,
+)
+from beamscout.agents.learners.trained.examples import Examples
+from beamscout.agents.learners.trained.scaling import levels_of, site_floor
+from beamscout.agents.learners.trained.second_round import (
+    MOST_LINKS,
+    has_second_round,
+    second_log_chances,
+    train_second_round,
+)
+from beamscout.agents.learners.trained.stand_in import StandIns
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
@@ -20,8 +35,10 @@ from beamscout.core.types import Array, Floats
 
 SITE_OPTIONS = asdict(BeamClassifier())
 """The options that the trained network shares, with its defaults."""
-BEAM_STEPS, BEAM_BATCH = 1500, 128
-"""The defaults with learnt beams, which take longer to settle than the network alone."""
+BEAM_TRAINING = 1500, 128
+"""The steps and the batch with shaped beams, which take longer to settle than the network alone."""
+TURN = 0.6
+"""The default of `turn_beamwidths` on a small site."""
 MOST_LEARNED_READINGS = 256
 """A larger budget repeats the learnt probe, so training takes no longer for it."""
 MOST_BEAMS = 1024
@@ -33,71 +50,124 @@ LEAST_LOG_CHANCE = -600.0
 class MLP(MLPLearner, SiteLearning):
     """Complete the RSE matrix with a small neural network or, if trained, name the best pair."""
 
+    steps: int | None = Field(None, ge=1, le=10_000_000)  # type: ignore[assignment]
+    """The number of updates of the weights. Default: 300 or, if `trained`, a number that grows with
+    the training sweeps."""
+    step_size: float | None = Field(None, gt=0, le=1)  # type: ignore[assignment]
+    """Adam's step size. It rises during the warm-up, and falls to zero by the last step. Default:
+    0.03 or, if `trained`, 0.02 and less with over 3,000 sweeps."""
     fitted_paths: int = Field(4, ge=1, le=32)
-    """With `sounding: learned`, the paths fitted to each sweep to stand in for its channel."""
-    turn_beamwidths: float = Field(0.6, ge=0, le=1000)
-    """With `sounding: learned`, how far each training link is typically turned at random, so that
-    it stands for its neighbours. Raise it if the training sweeps cover little of the site."""
+    """With wide or learnt beams, the paths fitted to each sweep to stand in for its channel."""
+    turn_beamwidths: float | None = Field(None, ge=0, le=1000)
+    """With wide or learnt beams, how far each training link is typically turned at random, so that
+    it stands for its neighbours. Raise it if the training sweeps cover little of the site. Default:
+    0.6, and less with over 3,000 sweeps."""
+
+    @model_validator(mode="after")
+    def _untrained_defaults(self) -> Self:
+        for name in ("steps", "step_size"):
+            if not (self.trained or getattr(self, name)):
+                setattr(self, name, MLPLearner.model_fields[name].default)
+        return self
 
     @property
     def needs(self) -> Needs:  # type: ignore[override]
-        return Needs(weights=self.sounding == "learned", shaped_beams=self.sounding == "learned")
+        return Needs(weights=self.sounding in SHAPED, shaped_beams=self.sounding in SHAPED)
 
     def refusal(self, task: Task) -> str | None:
         if reason := super().refusal(task) or self.missing_device():
             return reason
-        if self.sounding != "learned":
+        if self.sounding not in SHAPED:
             return None
         if not task.noise_power:
-            return "it learns its beams through the receiver's noise, whose power is unknown here"
+            return "its training on shaped beams needs the noise's power, which is unknown here"
         largest = max(*task.shape, task.ue.array.elements, task.bs.array.elements)
         if largest > MOST_BEAMS:
             return (
-                f"it learns beams for up to {MOST_BEAMS} elements and codebook beams at an end, "
+                f"it shapes beams for up to {MOST_BEAMS} elements and codebook beams at an end, "
                 f"and this link has {largest}"
             )
         return None
 
     def trained_defaults(self) -> dict[str, Any]:
-        longer = {"steps": BEAM_STEPS, "batch_size": BEAM_BATCH}
-        return SITE_OPTIONS | (longer if self.sounding == "learned" else {})
+        return SITE_OPTIONS | dict.fromkeys(["steps", "batch_size", "step_size"])
 
     def unused_options(self) -> dict[str, str]:
         untrained = [name for name in MLPLearner.model_fields if name not in SITE_OPTIONS]
         unused = dict.fromkeys(untrained if self.trained else [], "trained: false")
-        if self.sounding != "learned":
-            unused |= dict.fromkeys(["fitted_paths", "turn_beamwidths"], "sounding: learned")
+        if self.sounding not in SHAPED:
+            unused |= dict.fromkeys(
+                ["fitted_paths", "turn_beamwidths"], "sounding: learned or wide"
+            )
         return unused
 
-    def classifier(self) -> BeamClassifier:
-        return BeamClassifier(**{name: getattr(self, name) for name in SITE_OPTIONS})
+    def classifier(self, sweeps: int) -> BeamClassifier:
+        """More sweeps earn a longer and finer training, wherever the options leave that open."""
+        usual, is_shaped = BeamClassifier(), self.sounding in SHAPED
+        steps, batch = BEAM_TRAINING if is_shaped else (usual.steps, usual.batch_size)
+        growth = plenty(sweeps) ** (1 / 3)
+        return BeamClassifier(
+            depth=self.depth,
+            width=self.width,
+            # A step on shaped beams costs several times as much.
+            steps=self.steps or round(steps * (growth if is_shaped else growth**2)),
+            batch_size=self.batch_size or round(batch * growth),
+            step_size=self.step_size or usual.step_size / growth,
+            device=self.device,
+        )
 
     def training_settings(self, task: Task) -> dict[str, Any]:
-        settings = super().training_settings(task) | asdict(self.classifier())
-        if self.sounding == "learned":
+        settings = super().training_settings(task) | {"later_slots": self.reserved_slots(task)}
+        settings |= {name: getattr(self, name) for name in SITE_OPTIONS}
+        if self.sounding in SHAPED:
             settings |= {"fitted_paths": self.fitted_paths, "turn_beamwidths": self.turn_beamwidths}
             for name, end in (("ue", task.ue), ("bs", task.bs)):
                 settings[name] = asdict(end.array) | {"phase_bits": end.phase_bits}
         return settings
 
     def learn_site(self, dataset: Dataset) -> Model:
-        task, slots = dataset.task, self.first_slots(dataset.task)
-        if self.sounding != "learned":
-            ue, bs = self.site_pattern(dataset, slots)
-            sounded = (ue[:, None] * task.shape[1] + bs).ravel()
-            model = self.classifier().train(dataset.rse, sounded, dataset.context, task.rng)
-            return model | {"ue": ue, "bs": bs}
+        if self.sounding in SHAPED:
+            return self._learn_with_shaped_beams(dataset)
+        task, classifier = dataset.task, self.classifier(len(dataset))
+        examples = Examples(dataset.rse, dataset.context, task.report)
+        ue, bs = self.site_pattern(dataset, self.first_slots(task), examples)
+        sounded = (ue[:, None] * task.shape[1] + bs).ravel()
+        model = classifier.train_on(examples, sounded, task.rng) | {"ue": ue, "bs": bs}
+        if not self.reserved_slots(task):
+            return model
+        links = examples.first(MOST_LINKS)
+        first = examples.read(links, sounded, task.rng)
+        return model | train_second_round(classifier, model, examples, links, first, task)
 
-        from beamscout.agents.learners.trained.probing_beams import BeamLearning
+    def _learn_with_shaped_beams(self, dataset: Dataset) -> Model:
+        from beamscout.agents.learners.trained.probing_beams import (
+            BeamLearning,
+            ProbingBeams,
+            widened,
+        )
 
+        task, classifier = dataset.task, self.classifier(len(dataset))
+        slots, turn = self.first_slots(task), TURN / plenty(len(dataset))
         repeats = -(-slots // max(1, MOST_LEARNED_READINGS // task.chains))
-        learning = BeamLearning(self.classifier(), self.fitted_paths, self.turn_beamwidths)
-        return learning.train(dataset, *self.site_pattern(dataset, slots // repeats), repeats)
+        phases = widened(task, *self.site_pattern(dataset, slots // repeats))
+        beams = ProbingBeams(task, *phases, repeats, self.device)
+        floor = min(site_floor(dataset.rse), task.noise_power / 2)
+        examples = Examples(dataset.rse, dataset.context, task.report, floor)
+        links, codebooks = examples.first(MOST_LINKS), (task.ue.codebook, task.bs.codebook)
+        sweeps = floor * np.exp(examples.levels[links.sweeps])
+        site = StandIns.fitted(sweeps, task.noise_power, *codebooks, self.fitted_paths)
+        turn = turn if self.turn_beamwidths is None else self.turn_beamwidths
+        learning = BeamLearning(classifier, turn, learns_beams=self.sounding == "learned")
+        model = learning.train(examples, links.sweeps, site, beams)
+        if not self.reserved_slots(task):
+            return model
+        first = levels_of(beams.read_each(site, task.rng), floor)
+        return model | train_second_round(classifier, model, examples, links, first, task)
 
     def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
         model, context = self.model, self.context_of(task)
         ue, bs = model["ue"], model["bs"]
-        if self.sounding == "learned":
+        if self.sounding in SHAPED:
             repeats = int(model["repeats"])
             rse = yield Probe(np.tile(ue, (repeats, 1)), np.tile(bs, (repeats, 1, 1)))
             readings.slots += len(rse)
@@ -105,10 +175,19 @@ class MLP(MLPLearner, SiteLearning):
         else:
             yield from readings.take(Probe(ue, bs))
             rse = readings.rse[ue[:, None], bs].ravel()
-        chances = np.exp(log_chances(model, rse, context).clip(LEAST_LOG_CHANCE))
-        return lambda: chances
+        levels, inputs = link_inputs(model, rse, context)
 
-    def decide(self, readings: Readings, estimate: Floats) -> Decision:
-        if self.keep_readings:
+        def chances() -> Floats:
+            if has_second_round(model) and readings.slots == task.budget:
+                found = second_log_chances(model, levels, inputs, readings)
+            else:
+                found = pair_chances(model, inputs)
+            return np.exp(found.clip(LEAST_LOG_CHANCE))
+
+        return chances
+
+    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
+        # Where readings have an error, the network has learnt how far to trust them.
+        if self.keep_readings and not (task.report and task.report.error_db):
             estimate = with_readings(estimate, readings.sounded, readings.rse)
         return Decision(*best_pair(estimate), scores=estimate)

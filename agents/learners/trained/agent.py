@@ -3,16 +3,23 @@
 from abc import abstractmethod
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from typing import Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import numpy as np
 from pydantic import model_validator
 
 from beamscout.agents.learners.completion import Learning
+from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.pair_selection import selected_pairs
-from beamscout.agents.learners.trained.scaling import levels_of, site_floor
 from beamscout.agents.sounding.patterns import Pattern, Plan, sounding_probe
 from beamscout.agents.sounding.readings import Readings
+from beamscout.agents.sounding.set_b import (
+    BeamIds,
+    is_set_b,
+    name_or_beams,
+    set_b_plan,
+    set_b_refusal,
+)
 from beamscout.agents.trainable import NO_CONTEXT, Model, Trainable, link_context
 from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
@@ -22,6 +29,9 @@ from beamscout.core.types import Array, Floats
 
 TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 """A model of the site already knows which beams are alike, so smoothing would only blur it."""
+
+SitePattern = Literal["selected", "even", "wide", "learned"]
+SHAPED = "wide", "learned"
 
 Estimate = Callable[[], Floats]
 """Gives a positive value for every pair, (UE beams, BS beams), from what has been read so far."""
@@ -34,10 +44,13 @@ class SiteLearning(Trainable, Learning):
     """Learn from the site's sweeps beforehand, as the study's `training` provides them."""
     use_context: bool = False
     """With `trained`, also use each link's side information, such as its position."""
-    sounding: Literal[Pattern, "selected", "learned"] = "spread"  # type: ignore[assignment]
+    sounding: Annotated[  # type: ignore[assignment]
+        Pattern | SitePattern | BeamIds, name_or_beams(Pattern, SitePattern)
+    ] = "spread"
     """What to sound: pairs that are evenly `spread`, `random`, or Ktari's `product` of
     sub-codebooks. With `trained`, also pairs `selected` for the site, which is then the default,
-    or for `mlp` the shaped beams that are `learned` with it."""
+    or a Set B of the BS's beams: `even` ones, or a list. For `mlp`, also `wide` beams, or shaped
+    beams that are `learned` with it."""
 
     @abstractmethod
     def trained_defaults(self) -> dict[str, Any]:
@@ -56,7 +69,7 @@ class SiteLearning(Trainable, Learning):
         """Sound the model's probe."""
 
     @abstractmethod
-    def decide(self, readings: Readings, estimate: Floats) -> Decision:
+    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
         """The decision from all the readings, and from the estimate that follows them."""
 
     @model_validator(mode="after")
@@ -68,7 +81,7 @@ class SiteLearning(Trainable, Learning):
                     setattr(self, name, value)
         else:
             unused |= dict.fromkeys(["use_context", "model_file"], "trained: true")
-            if self.sounding in ("selected", "learned"):
+            if self.sounding not in get_args(Pattern):
                 raise ValueError(f"sounding: {self.sounding} needs trained: true")
         for name, needed in unused.items():
             if getattr(self, name) != type(self).model_fields[name].default:
@@ -86,6 +99,10 @@ class SiteLearning(Trainable, Learning):
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
             return NO_CONTEXT
+        if is_set_b(self.sounding) and (
+            reason := set_b_refusal(self.sounding, task, self.first_slots(task))
+        ):
+            return reason
         return super().refusal(task)
 
     def first_slots(self, task: Task) -> int:
@@ -111,15 +128,19 @@ class SiteLearning(Trainable, Learning):
             dataset = replace(dataset, context=None)
         return self.learn_site(dataset)
 
-    def site_pattern(self, dataset: Dataset, slots: int) -> Plan:
-        """The codebook pairs that every link will sound, or that learnt beams start from."""
-        start = "spread" if self.sounding in ("selected", "learned") else self.sounding
+    def site_pattern(self, dataset: Dataset, slots: int, examples: Examples | None = None) -> Plan:
+        """The codebook pairs that every link will sound, or that shaped beams start from."""
+        if is_set_b(self.sounding):
+            return set_b_plan(self.sounding, dataset.task, slots)
+        if self.sounding == "wide" and slots >= dataset.task.shape[0]:
+            return set_b_plan("even", dataset.task, slots)
+        start = self.sounding if self.sounding in get_args(Pattern) else "spread"
         probe = sounding_probe(cast(Pattern, start), dataset.task, slots)
         ue, bs = np.asarray(probe.ue), np.asarray(probe.bs)
         if self.sounding != "selected":
             return ue, bs
-        levels = levels_of(dataset.rse, site_floor(dataset.rse))
-        return selected_pairs(levels, dataset.groups, ue, bs, dataset.task.rng)
+        site = examples or Examples(dataset.rse, None, dataset.task.report)
+        return selected_pairs(site.levels, dataset.groups, ue, bs, dataset.task.rng, site.error)
 
     def context_of(self, task: Task) -> Floats | None:
         """The link's side information, if the model takes it."""
@@ -133,8 +154,4 @@ class SiteLearning(Trainable, Learning):
         readings = Readings(task.shape)
         estimate = yield from self.first_probe(task, readings)
         yield from self.verify(task, readings, lambda: np.log(estimate()))
-        decision = self.decide(readings, estimate())
-        if self.keep_readings and self.reserved_slots(task) and not np.isnan(readings.rse).all():
-            ue, bs = readings.best()
-            return replace(decision, ue=ue, bs=bs)
-        return decision
+        return self.decide(task, readings, estimate())

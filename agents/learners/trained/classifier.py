@@ -1,28 +1,24 @@
 """The trained MLP: from a fixed probe's readings to the chance that each pair is the best."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from beamscout.agents.learners.trained.scaling import (
-    context_scale,
-    levels_of,
-    scaled_context,
-    site_floor,
-)
+from beamscout.agents.learners.trained.examples import SHARPNESS, Examples
+from beamscout.agents.learners.trained.scaling import levels_of, log_shares, scaled_context
 from beamscout.core.types import Array, Bools, Floats, Ints
 
-SHARPNESS = 8
-"""A beam's label goes as its energy to this power, so one that just hits gets 16% of the best's."""
-FAINTEST_LABEL = -30.0
-"""In nats. Smaller labels would be subnormal numbers, which processors handle slowly."""
 WARM_UP = 0.1
 """The share of the steps over which the step size rises. It then falls to zero."""
 READING_JITTER, CONTEXT_JITTER = 0.03, 0.05
-"""Noise added to the standardised inputs in training, so that no sweep is learnt by heart."""
+"""Noise added to the inputs in training, in standard deviations, so that no sweep is learnt by
+heart."""
+FEW_SWEEPS, MANY_SWEEPS = 3_000, 120_000
+"""Between these, more sweeps earn a longer training, and need less variety added to them."""
+SCALE_LINKS = 4096
+"""Links whose readings set the scale of the network's inputs."""
 ENTRIES_AT_ONCE = 1 << 17
 """Small batches are drawn many at a time, which spares the cost of each call."""
 
@@ -31,7 +27,7 @@ ENTRIES_AT_ONCE = 1 << 17
 class BeamClassifier:
     """A ReLU network that names the best beam at each end.
 
-    Its inputs `x` are the standardised logarithms of the readings, and any context. Its output is
+    Its inputs `x` are the standardised `features` of the readings, and any context. Its output is
     `P(u, b) = softmax(g(x))_u · softmax(h(x))_b`, where `g` and `h` share the hidden layers. So it
     grows with the number of beams, and not of pairs. Adam minimises the cross-entropy to soft
     labels, in which each beam counts as `(its best energy / the sweep's best)⁸`. Naming the best
@@ -56,18 +52,46 @@ class BeamClassifier:
         self, rse: Floats, sounded: Ints, context: Floats | None, rng: np.random.Generator
     ) -> dict[str, Array]:
         """The model of sweeps, (sweeps, UE beams, BS beams), read at the flat indices `sounded`."""
+        return self.train_on(Examples(rse, context), sounded, rng)
+
+    def train_on(
+        self, examples: Examples, sounded: Ints, rng: np.random.Generator
+    ) -> dict[str, Array]:
+        typical = examples.read(examples.first(SCALE_LINKS), sounded, rng)
+        model = input_scales(typical, examples.floor, examples.context_scale, examples.shape[0])
+        jitter = (
+            READING_JITTER * float((typical - typical.mean(axis=0)).std()) / plenty(len(examples))
+        )
+        count = max(1, ENTRIES_AT_ONCE // (self.batch_size * (len(sounded) + sum(examples.shape))))
+
+        def batches() -> Iterator[tuple[Floats, Floats]]:
+            while True:
+                links = examples.drawn(count * self.batch_size, rng)
+                levels = jittered(examples.read(links, sounded, rng), jitter, rng)
+                contexts = jittered(examples.contexts[links.sweeps], CONTEXT_JITTER, rng)
+                both = inputs_of(model, levels, contexts), examples.labels(links)
+                yield from zip(*(np.split(each, count) for each in both), strict=True)
+
+        inputs = len(model["centre"]) + examples.contexts.shape[1]
+        return model | self.fitted(batches(), inputs, examples.shape, rng)
+
+    def fitted(
+        self,
+        batches: Iterator[tuple[Floats, Floats]],
+        inputs: int,
+        shape: tuple[int, int],
+        rng: np.random.Generator,
+    ) -> dict[str, Array]:
+        """The layers of a new network, after a step on each batch of inputs and labels."""
         from beamscout.agents.learners.mlp.adam import one_thread
         from beamscout.agents.learners.trained.dense_network import DenseNetwork
 
-        examples = Examples(rse, sounded, context)
-        inputs = len(sounded) + examples.contexts.shape[1]
-        network = DenseNetwork(self.sizes(inputs), (rse.shape[1], rse.shape[2]), rng, self.device)
-        batches = examples.batches(self.batch_size, rng)
+        network = DenseNetwork(self.sizes(inputs), shape, rng, self.device)
         with one_thread():
             for share, batch in zip(self.schedule(), batches, strict=False):
                 network.backpropagate(*map(network.tensor, batch))
                 network.step(share * self.step_size)
-        return examples.scales | network.arrays()
+        return network.arrays()
 
     def sizes(self, inputs: int) -> list[int]:
         return [inputs, *[self.width] * self.depth]
@@ -79,86 +103,72 @@ class BeamClassifier:
             yield min(done / WARM_UP, 1) * (1 - done)
 
 
-class Examples:
-    """A site's sweeps as inputs and labels.
+def plenty(sweeps: int) -> float:
+    """How many times more sweeps there are than a small site has, from 1 to 40."""
+    return min(max(sweeps, FEW_SWEEPS), MANY_SWEEPS) / FEW_SWEEPS
 
-    Some are shifted along each end's beams, to stand for links that the sweeps never showed. Their
-    share is `pairs / (pairs + sweeps)`, as if there were one shifted sweep for each pair. A shift
-    is typically one beam, with a heavy tail.
+
+def features(levels: Any, library: Any = np) -> list[Any]:
+    """The strongest level of each row, and the others against it, as logarithms and amplitudes.
+
+    The best beam depends on the ratios, whereas path loss moves all the levels by far more.
+    `library` is NumPy or PyTorch.
     """
-
-    def __init__(self, rse: Floats, sounded: Ints, context: Floats | None) -> None:
-        floor, readings = site_floor(rse), rse.reshape(len(rse), -1)[:, sounded]
-        self.scales = input_scales(readings, floor, context, rse.shape[1])
-        self.levels, self.pairs = levels_of(rse, floor), np.divmod(sounded, rse.shape[2])
-        labels = (np.exp(log_labels(self.levels.max(axis=other))) for other in (2, 1))
-        self.labels = [sliding_window_view(np.tile(end, 2), end.shape[1], 1) for end in labels]
-        """Each end's, as (sweeps, shift, beams)."""
-        self.contexts = scaled_context(context, self.scales["context_scale"], (len(rse),))
-
-    def batches(self, size: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
-        """Inputs, (size, inputs), and labels, (size, UE beams + BS beams), without end."""
-        per_batch = size * (len(self.pairs[0]) + sum(self.levels.shape[1:]))
-        count = max(1, ENTRIES_AT_ONCE // per_batch)
-        while True:
-            inputs, labels = self.drawn(count * size, rng)
-            yield from zip(np.split(inputs, count), np.split(labels, count), strict=True)
-
-    def drawn(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        sweeps, *beams = self.levels.shape
-        chosen = rng.integers(sweeps, size=count)
-        shifted = rng.random((count, 1)) * (sweeps + math.prod(beams)) > sweeps
-        shifts = (shifted * rng.standard_cauchy((2, count, 1)).clip(-1e6, 1e6)).round().astype(int)
-        places, labels = [], []
-        for at, label, shift, size in zip(self.pairs, self.labels, shifts, beams, strict=True):
-            places.append((at + shift) % size)
-            labels.append(label[chosen, shift[:, 0] % size])
-        levels = standardised(self.scales, self.levels[chosen[:, None], *places])
-        inputs = (
-            jittered(levels, READING_JITTER, rng),
-            jittered(self.contexts[chosen], CONTEXT_JITTER, rng),
-        )
-        return np.hstack(inputs), np.hstack(labels)
+    top = library.amax(levels, axis=-1, keepdims=True)
+    return [top, levels - top, library.exp((levels - top) / 2)]
 
 
 def input_scales(
-    readings: Floats, floor: float, context: Floats | None, ue_beams: int
+    levels: Floats, floor: float, context_scale: Floats, ue_beams: int
 ) -> dict[str, Array]:
-    """All of a model but its layers, from typical readings, (links, readings)."""
-    levels = levels_of(readings, floor)
-    centre = levels.mean(axis=0)
+    """All of a model but its layers, from typical levels, (links, readings)."""
+    kinds = features(levels)
+    spreads = [(kind - kind.mean(axis=0)).std() if np.ptp(kind, 0).any() else 1 for kind in kinds]
     return {
         "floor": np.array(floor),
-        "centre": centre,
-        "spread": np.array((levels - centre).std() if np.ptp(levels, axis=0).any() else 1, "f"),
-        "context_scale": context_scale(context),
+        "centre": np.hstack(kinds).mean(axis=0),
+        "spread": np.repeat(spreads, [kind.shape[1] for kind in kinds]).astype(np.float32),
+        "context_scale": context_scale,
         "ue_beams": np.array(ue_beams),
     }
 
 
-def standardised(model: Mapping[str, Array], levels: Floats) -> Floats:
-    return (levels - model["centre"]) / model["spread"]
+def inputs_of(model: Mapping[str, Array], levels: Floats, contexts: Floats) -> Floats:
+    """The network's inputs from a probe's levels and the scaled contexts, each (links, n)."""
+    return np.hstack([(np.hstack(features(levels)) - model["centre"]) / model["spread"], contexts])
 
 
 def jittered(values: Floats, deviation: float, rng: np.random.Generator) -> Floats:
     return values + deviation * rng.standard_normal(values.shape, np.float32)
 
 
-def log_labels(levels: Floats) -> Floats:
-    """The logarithms of soft labels, which sum to 1 along the last axis, from log energies."""
-    return _log_softmax(SHARPNESS * levels).clip(FAINTEST_LABEL)
+def end_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> list[Floats]:
+    """`ln P(u)` and `ln P(b)`, each (links, beams), by the layers whose names begin with `name`."""
+    values, layer = inputs, 0
+    while f"{name}weights{layer}" in model:
+        values = np.maximum(values, 0) if layer else values
+        values = values @ model[f"{name}weights{layer}"] + model[f"{name}biases{layer}"]
+        layer += 1
+    return [log_shares(end) for end in np.split(values.astype(float), [int(model["ue_beams"])], 1)]
+
+
+def link_inputs(
+    model: Mapping[str, Array], rse: Floats, context: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """One link's levels and inputs, each (1, n), from the readings of the model's probe."""
+    levels = levels_of(rse, model["floor"])[None]
+    return levels, inputs_of(model, levels, scaled_context(context, model["context_scale"])[None])
+
+
+def pair_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> Floats:
+    """One link's `ln P(u, b)`, (UE beams, BS beams)."""
+    ue, bs = end_chances(model, inputs, name)
+    return np.add.outer(ue[0], bs[0])
 
 
 def log_chances(model: Mapping[str, Array], rse: Floats, context: Floats | None = None) -> Floats:
-    """`ln P(u, b)`, (UE beams, BS beams), from the readings of the model's probe."""
-    levels = standardised(model, levels_of(rse, model["floor"]))
-    values, layer = np.append(levels, scaled_context(context, model["context_scale"])), 0
-    while f"weights{layer}" in model:
-        values = np.maximum(values, 0) if layer else values
-        values = values @ model[f"weights{layer}"] + model[f"biases{layer}"]
-        layer += 1
-    ue, bs = np.split(values.astype(float), [int(model["ue_beams"])])
-    return np.add.outer(_log_softmax(ue), _log_softmax(bs))
+    """The same from the readings of the model's probe."""
+    return pair_chances(model, link_inputs(model, rse, context)[1])
 
 
 def with_readings(chances: Floats, sounded: Bools, rse: Floats) -> Floats:
@@ -174,8 +184,3 @@ def with_readings(chances: Floats, sounded: Bools, rse: Floats) -> Floats:
     shares = (read / read.max()) ** SHARPNESS if read.any() else read
     chances[sounded] = shares * chances[sounded].sum() / max(shares.sum(), 1)
     return chances
-
-
-def _log_softmax(values: Floats) -> Floats:
-    values = values - values.max(axis=-1, keepdims=True)
-    return values - np.log(np.exp(values.clip(FAINTEST_LABEL)).sum(axis=-1, keepdims=True))

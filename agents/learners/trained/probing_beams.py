@@ -20,15 +20,15 @@ from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
 from beamscout.agents.learners.trained.classifier import (
     CONTEXT_JITTER,
     BeamClassifier,
+    features,
     input_scales,
     jittered,
-    log_labels,
 )
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
-from beamscout.agents.learners.trained.scaling import scaled_context, site_floor
+from beamscout.agents.learners.trained.examples import Examples, as_reported, log_labels
+from beamscout.agents.learners.trained.scaling import levels_of
 from beamscout.agents.learners.trained.stand_in import Directions, StandIns
 from beamscout.core.array import quantise_phases
-from beamscout.core.dataset import Dataset
 from beamscout.core.task import End, Task
 from beamscout.core.types import Array, Complexes, Floats, Ints
 
@@ -55,7 +55,7 @@ class ProbingBeams(FlatAdam):
         The probe is sounded `repeats` times, and its readings are averaged.
         """
         super().__init__([ue, bs], device)
-        self.task, self.looks = task, task.subcarriers * repeats
+        self.task, self.repeats, self.looks = task, repeats, task.subcarriers * repeats
         self.ue, self.bs = (phases.detach().requires_grad_() for phases in self.layers)
         self.ue.grad, self.bs.grad = self.layer_gradients
 
@@ -77,11 +77,22 @@ class ProbingBeams(FlatAdam):
         real, imaginary = rng.standard_normal((2, *snr.shape), np.float32) / (2 * self.looks) ** 0.5
         rest = imaginary**2 + rng.standard_gamma(self.looks - 1, snr.shape, np.float32) / self.looks
         rse = ((snr + NO_SIGNAL).sqrt() + self.tensor(real)).square() + self.tensor(rest)
-        if step_db := self.task.reading_step_db:
+        if report := self.task.report:
+            # The report has no gradient, so it counts as a factor on each reading.
+            exact = self.task.noise_power * rse.detach().cpu().numpy()
+            rse = rse * self.tensor((as_reported(exact, report, rng) / exact).astype(np.float32))
+        elif step_db := self.task.reading_step_db:
             # An even error stands for the rounding, whose levels an agent is not told.
             error_db = step_db * (rng.random(snr.shape, np.float32) - 0.5)
             rse = rse * self.tensor(10 ** (error_db / 10))
         return self.task.noise_power * rse
+
+    def read_each(self, links: StandIns, rng: np.random.Generator) -> Floats:
+        """`read` for any number of links, with no gradient."""
+        parts = np.array_split(np.arange(len(links.power)), -(-len(links.power) // SCALE_LINKS))
+        with one_thread():
+            read = [self.read(links.varied(part, 0, 0, rng), rng).cpu().numpy() for part in parts]
+        return np.concatenate(read)
 
     def _steering(self, grid: Directions, directions: Ints) -> Tensor:
         return self.tensor(grid.steering[directions].view(np.float32))
@@ -96,46 +107,44 @@ class BeamLearning:
     >>> ue, bs = (End(Codebook.dft(AntennaArray(1, n))) for n in (1, 8))
     >>> rng = np.random.default_rng(0)
     >>> rse = 1 + 100 * bs.codebook.response(rng.uniform(-1, 1, 50)).T[:, None] ** 2
-    >>> site = Dataset(rse, np.arange(50), None, Task(ue, bs, budget=3, rng=rng))
-    >>> start = np.array([0, 0, 0]), np.array([[0], [3], [5]])
-    >>> model = BeamLearning(BeamClassifier(steps=20), paths=2, turn=0.5).train(site, *start)
+    >>> paths = StandIns.fitted(rse, 1.0, ue.codebook, bs.codebook, paths=2)
+    >>> beams = ProbingBeams(Task(ue, bs, 3, rng), np.zeros((3, 1)), rng.uniform(0, 7, (3, 1, 8)))
+    >>> learning = BeamLearning(BeamClassifier(steps=20), turn=0.5)
+    >>> model = learning.train(Examples(rse, None), np.arange(50), paths, beams)
     >>> model["bs"].shape, bool(np.allclose(np.abs(model["bs"]), 8**-0.5))
     ((3, 1, 8), True)
     """
 
     classifier: BeamClassifier
-    paths: int
-    """In each sweep's stand-in."""
     turn: float
     """How far a training link is typically turned, in beamwidths."""
+    learns_beams: bool = True
+    """If false, the beams stay as they start, and only the classifier learns."""
 
-    def train(self, dataset: Dataset, ue: Ints, bs: Ints, repeats: int = 1) -> dict[str, Array]:
-        """The classifier's model, with the beams `ue` and `bs`.
+    def train(
+        self, examples: Examples, sweeps: Ints, site: StandIns, beams: ProbingBeams
+    ) -> dict[str, Array]:
+        """The classifier's model, with the `beams` as they end up.
 
-        They start as wide beams around the codebooks' beams `ue`, (slots,), and `bs`,
-        (slots, chains).
+        `site` stands in for these `sweeps` of the examples.
         """
-        task, rng, classifier = dataset.task, dataset.task.rng, self.classifier
-        codebooks = task.ue.codebook, task.bs.codebook
-        site = StandIns.fitted(dataset.rse, task.noise_power, *codebooks, self.paths)
-        beams = ProbingBeams(task, *_wide_beams(task, ue, bs), repeats, classifier.device)
+        task, rng, classifier, floor = beams.task, beams.task.rng, self.classifier, examples.floor
 
         def draw(count: int) -> tuple[Ints, StandIns]:
-            chosen = rng.integers(len(dataset), size=count)
-            return chosen, site.varied(chosen, self.turn, LEVEL_DB, rng)
+            chosen = rng.integers(len(sweeps), size=count)
+            return sweeps[chosen], site.varied(chosen, self.turn, LEVEL_DB, rng)
 
-        with one_thread(autograd=True):
+        with one_thread(autograd=self.learns_beams):
             first = beams.read(draw(SCALE_LINKS)[1], rng).detach().cpu().numpy()
-            floor = min(site_floor(dataset.rse), task.noise_power / 2)
-            model = input_scales(first, floor, dataset.context, task.shape[0])
-            contexts = scaled_context(dataset.context, model["context_scale"], (len(dataset),))
-            centre = beams.tensor(model["centre"] + np.float32(np.log(floor)))
-            sizes = classifier.sizes(bs.size + contexts.shape[1])
+            scale, contexts = examples.context_scale, examples.contexts
+            model = input_scales(levels_of(first, floor), floor, scale, task.shape[0])
+            centre, spread = beams.tensor(model["centre"]), beams.tensor(model["spread"])
+            sizes = classifier.sizes(len(centre) + contexts.shape[1])
             network = DenseNetwork(sizes, task.shape, rng, classifier.device)
             for share in classifier.schedule():
                 chosen, links = draw(classifier.batch_size)
-                levels = beams.read(links, rng).clamp(min=floor).log()
-                inputs = (levels - centre) / float(model["spread"])
+                levels = (beams.read(links, rng) / floor).clamp(min=1).log()
+                inputs = (torch.cat(features(levels, torch), 1) - centre) / spread
                 side = jittered(contexts[chosen], CONTEXT_JITTER, rng)
                 labels = [log_labels(np.log(snr + NO_SIGNAL)) for snr in links.profiles()]
                 gradient = network.backpropagate(
@@ -143,11 +152,12 @@ class BeamLearning:
                     network.tensor(np.exp(np.hstack(labels))),
                 )
                 network.step(share * classifier.step_size)
-                beams.gradient.zero_()
-                inputs.backward(gradient[:, : bs.size])
-                beams.step(share * PHASE_STEP)
+                if self.learns_beams:
+                    beams.gradient.zero_()
+                    inputs.backward(gradient[:, : len(centre)])
+                    beams.step(share * PHASE_STEP)
         probe = dict(zip(("ue", "bs"), beams.made(), strict=True))
-        return model | network.arrays() | probe | {"repeats": np.array(repeats)}
+        return model | network.arrays() | probe | {"repeats": np.array(beams.repeats)}
 
 
 def _made(phases: Tensor, end: End) -> Complexes:
@@ -168,7 +178,7 @@ def _gains(phases: Tensor, end: End, steering: Tensor) -> Tensor:
     return gains.unflatten(-1, phases.shape[:-1])
 
 
-def _wide_beams(task: Task, ue: Ints, bs: Ints) -> tuple[Floats, Floats]:
+def widened(task: Task, ue: Ints, bs: Ints) -> tuple[Floats, Floats]:
     """The phases of these codebook beams, each widened by a chirp along every axis."""
     ends = task.ue, task.bs
     axes = sum(n > 1 for end in ends for n in (end.array.rows, end.array.columns))

@@ -7,6 +7,8 @@ from beamscout.core.types import Floats
 FLOOR_QUANTILE = 0.01
 """Of a site's readings. The very weakest could be a null of any depth."""
 FLOOR_SAMPLES = 1 << 20
+FAINTEST_SHARE = -30.0
+"""In nats. Smaller shares would be subnormal numbers, which processors handle slowly."""
 FURTHEST_CONTEXT = 6.0
 """In standard deviations. A wild value, such as a lost GPS fix, then does bounded harm."""
 
@@ -26,6 +28,12 @@ def levels_of(rse: Floats, floor: Floats | float) -> Floats:
     """
     levels = np.divide(rse, floor, out=np.empty(rse.shape, np.float32), casting="same_kind")
     return np.log(np.fmax(levels, 1, out=levels), out=levels)
+
+
+def log_shares(values: Floats) -> Floats:
+    """The logarithm of the softmax along the last axis."""
+    values = values - values.max(axis=-1, keepdims=True)
+    return values - np.log(np.exp(values.clip(FAINTEST_SHARE)).sum(axis=-1, keepdims=True))
 
 
 def context_scale(context: Floats | None) -> Floats:

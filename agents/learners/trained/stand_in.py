@@ -19,8 +19,10 @@ from beamscout.agents.measurement.direction_grid import DirectionGrid
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Complexes, Floats, Ints
 
-POINTS_PER_BEAM = {False: 8, True: 4}
-"""Directions per beamwidth along an axis, by whether the array is planar."""
+LINE_POINTS = 8
+"""Directions per beamwidth of a linear array."""
+PANEL_POINTS, PANEL_DIRECTIONS = (4, 8, 12), 4608
+"""Likewise along each axis of a panel: the most that keep to so many directions, or the first."""
 ENTRIES_AT_ONCE = 1 << 19
 """Sweeps are fitted in batches of about this many readings, which stay in the processor's cache."""
 
@@ -31,7 +33,9 @@ class Directions:
     def __init__(self, codebook: Codebook) -> None:
         array = codebook.array
         assert array is not None
-        self.per_beam = POINTS_PER_BEAM[min(array.rows, array.columns) > 1]
+        fitting = [n for n in PANEL_POINTS if n * n * array.elements <= PANEL_DIRECTIONS]
+        is_line = min(array.rows, array.columns) == 1
+        self.per_beam = LINE_POINTS if is_line else max(fitting, default=PANEL_POINTS[0])
         grid = DirectionGrid(array, self.per_beam)
         self.shape = grid.shape
         z, y = grid.directions.T

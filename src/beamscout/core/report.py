@@ -1,5 +1,6 @@
 """What a UE's L1-RSRP report keeps of a probe's readings (TS 38.214, §5.2.1.4.3)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,11 @@ class Report:
     """Below and above this range there is one code each."""
     error_db: float = 0.0
     """The RMS error with which the UE measures, before it chooses and rounds."""
+
+    @property
+    def deviation_db(self) -> float:
+        """The RMS of the error and of the coarser rounding together."""
+        return math.hypot(self.error_db, max(self.step_db, self.difference_step_db) / 12**0.5)
 
     def of(self, rse: Floats) -> Floats:
         """The readings along the last axis as one report gives them, with NaN for those left out.

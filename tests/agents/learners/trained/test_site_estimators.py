@@ -3,8 +3,8 @@ import pytest
 import torch
 from scipy.optimize import nnls
 
-from beamscout.agents.learners.trained.classifier import Examples
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
+from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.factorization import SiteFactorization, non_negative_minimum
 from beamscout.agents.learners.trained.pair_selection import selected_pairs
 
@@ -52,7 +52,9 @@ def test_a_shifted_sweep_keeps_its_label_on_its_strongest_pair():
     rng = np.random.default_rng(0)
     rse = 1 + rng.random((1, 5, 7))
     rse[0, 1, 4] = 1000
-    inputs, labels = Examples(rse, np.arange(35), None).drawn(200, rng)
+    examples = Examples(rse, None)
+    links = examples.drawn(200, rng)
+    inputs, labels = examples.read(links, np.arange(35), rng), examples.labels(links)
     labelled = labels[:, :5].argmax(axis=1) * 7 + labels[:, 5:].argmax(axis=1)
     moved = labelled != 1 * 7 + 4
     assert len(set(labelled)) > 10
