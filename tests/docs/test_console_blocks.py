@@ -77,13 +77,13 @@ def run_command(words, request):
             assert Path(script).is_file()
         case ["pip", "install", requirement]:
             assert_installed(extra=re.fullmatch(r"\.(?:\[(\w+)\])?", requirement)[1])
-        case ["python", "benchmarks/real_sweeps.py" as script, "DATA_FOLDER"]:
+        case ["python", "benchmarks/measured/real_sweeps.py" as script, "DATA_FOLDER"]:
             data = request.getfixturevalue("shared_data")
             tables = output_of(sys.executable, script, data, "--scans", 1)
             manual = (ROOT / "docs" / "data" / "measurements.md").read_text("utf-8")
             assert row_names(tables) in row_names(manual)
             assert "| exhaustive, in every block | 64.0 | 100%, 0.0 dB |" in tables
-        case ["python", "benchmarks/cdl_against_sionna.py" as script, "--out", table]:
+        case ["python", "benchmarks/sionna_checks/cdl_against_sionna.py" as script, "--out", table]:
             pytest.importorskip("sionna", reason="Sionna is not installed")
             Path(table).parent.mkdir(parents=True)
             output_of(sys.executable, script, "--out", table, "--draws", 20)

@@ -18,7 +18,7 @@ from beamscout.sim.trial import simulate
 from ..links.literal import assert_same_gains, mean_energy, plane_channels, read, responses
 
 SIONNA = Path(__file__).parents[2] / "data" / "sionna-polarization"
-"""Written by benchmarks/polarization_against_sionna.py."""
+"""Written by benchmarks/sionna_checks/polarization_against_sionna.py."""
 HEADER = "gain_db,ue_azimuth_deg,bs_azimuth_deg"
 CROSS = {"polarization": "dual", "polarization_slant_deg": -45, "element": "tr38901"}
 TURNED_UE = CROSS | {"bearing_deg": 150, "downtilt_deg": -20, "slant_deg": 35}

@@ -1,6 +1,6 @@
 """Every agent that can run on three public sets of measured sweeps, as Markdown tables.
 
-    python benchmarks/real_sweeps.py DATA_FOLDER
+    python benchmarks/measured/real_sweeps.py DATA_FOLDER
 
 `docs/data/measurements.md` says where the files come from and how the folder is laid out.
 """

@@ -15,7 +15,7 @@ cases:
   10° phase errors, −10 dB: {<<: *errors, link.snr_db: -10}
   three paths, panels: {channel.paths: 3, ue.antennas: [4, 4], bs.antennas: [16, 16]}
   Munich, −10 dB: &munich
-    channel: {model: paths, file: ../scenarios/munich_paths.csv}
+    channel: {model: paths, file: ../../scenarios/munich_paths.csv}
     ue.antennas: [4, 4]
     bs.antennas: [16, 16]
     link.snr_db: -10

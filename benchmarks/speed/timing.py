@@ -1,6 +1,7 @@
 """Timing whole processes, as a user meets them."""
 
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 BEAMSCOUT = [sys.executable, "-m", "beamscout"]
-
+SCALE = 1.0
+"""Multiplies the length of every run."""
 
 # A process's peak memory starts from its parent's, so a small one stands in between.
 LAUNCHER = """
@@ -23,6 +25,23 @@ sys.exit(status)
 class Cost(NamedTuple):
     seconds: float
     peak_mib: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_mib:.0f} MiB"
+
+
+class Contest(NamedTuple):
+    """One job, done by beamscout and by another program."""
+
+    job: str
+    ours_ms: float
+    peer: str
+    peer_ms: float
+    goal: int
+
+
+def scaled(count: float, least: int = 1) -> int:
+    return max(round(count * SCALE), least)
 
 
 def measure(command: list[Any], expected_status: int = 0, **options: Any) -> Cost:
@@ -49,6 +68,14 @@ def run_study(scenario: dict[str, Any], *arguments: Any) -> Cost:
 
 def square(antennas: int) -> dict[str, Any]:
     return {"ue": {"antennas": antennas}, "bs": {"antennas": antennas}}
+
+
+def contests_table(contests: list[Contest]) -> str:
+    rows = []
+    for job, ours_ms, peer, peer_ms, goal in contests:
+        speed_up = f"{peer_ms / ours_ms:.1f}×" if math.isfinite(ours_ms) else "never reached"
+        rows.append([job, ours_ms, peer, peer_ms, speed_up, f"{goal}×"])
+    return markdown(["job", "ours, ms", "peer", "its ms", "speed-up", "goal"], rows)
 
 
 def markdown(header: list[str], rows: list[list[Any]]) -> str:

@@ -19,6 +19,7 @@ from unittest import mock
 
 import numpy as np
 import threadpoolctl
+from timing import Contest, contests_table, scaled
 
 from beamscout.agents.learners.factorization import MFLearner, NMFLearner
 from beamscout.agents.learners.iterative import Scale
@@ -29,8 +30,8 @@ from beamscout.study.scenario.loading import load_scenario
 from beamscout.tools.cross_validation import Sample
 
 SEED = 2027
-CHANNELS = {128: 15, 1024: 3}
-SLACK, REPEATS = 1.1, 5
+CHANNELS = {128: 7, 1024: 1}
+SLACK, REPEATS = 1.1, 3
 PEER_SWEEPS = (1, 2, 3, 4, 5, 7, 10, 14, 20)
 OUR_SWEEPS = (*PEER_SWEEPS, 30, 50)
 RANKS, RIDGES = (2, 4), (0.03, 0.1, 0.3)
@@ -64,7 +65,7 @@ def problems(size: int) -> list[Problem]:
     scenario = {"seed": SEED, "ue": end, "bs": end, "link": {"snr_db": 10}, "agents": ["mf"]}
     (run,) = Plan(load_scenario(scenario)).runs
     found = []
-    for trial in range(CHANNELS[size]):
+    for trial in range(scaled(CHANNELS[size])):
         sample, truth = Sample.sounded(run, trial), run.setup.draw_links(trial)[0].snr_matrix(0) + 1
         found.append(Problem(sample, truth, *Scale.fitted(sample.rse, logarithmic=False)))
     return found
@@ -220,7 +221,7 @@ def quickest(settings: list[Ladder], size: int, limit: float) -> float:
     return best
 
 
-def rows() -> list[dict[str, Any]]:
+def table() -> str:
     import cmfrec  # noqa: F401  Its BLAS must be loaded for the limit below to reach it.
     import torch
 
@@ -234,19 +235,7 @@ def rows() -> list[dict[str, Any]]:
         for size in CHANNELS:
             for job, mine, peer, theirs in contests(size):
                 limit = SLACK * min(error(ladder[-1], size) for ladder in theirs)
-                found.append(
-                    {
-                        "job": f"{job}, {size}²",
-                        "ours_ms": quickest(mine, size, limit),
-                        "peer": peer,
-                        "peer_ms": quickest(theirs, size, limit),
-                        "target": 2,
-                        "note": f"to a median test NMSE of {limit:.2g}",
-                    }
-                )
-    return found
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(row)
+                title = f"{job}, {size}², to a median test NMSE of {limit:.2g}"
+                ours_ms, peer_ms = (quickest(each, size, limit) for each in (mine, theirs))
+                found.append(Contest(title, ours_ms, peer, peer_ms, 2))
+    return contests_table(found)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import inputs
-from timing import BEAMSCOUT, markdown, measure, run_study, scenario_file, square
+import timing
+from timing import BEAMSCOUT, markdown, measure, run_study, scaled, scenario_file, square
 
 import beamscout
 from beamscout.agents.registry import AGENTS
@@ -20,36 +21,79 @@ Job = tuple[str, Callable[[int], list[Any]]]
 """A title, and the command at a scale of 1 or 10."""
 
 
-def trial_ms(scenario: dict[str, Any], seconds: float = 1.0) -> float:
-    """A whole trial from Python, once the code is loaded."""
+def trial_ms(scenario: dict[str, Any], seconds: float = 0.3) -> float:
+    """What one more trial adds to a study from Python, once the code is loaded."""
 
     def timed(trials: int) -> float:
         started = time.perf_counter()
         beamscout.run({**scenario, "trials": trials, "seed": 2027}, workers=1)
-        return (time.perf_counter() - started) / trials
+        return time.perf_counter() - started
 
     timed(1)
-    return 1e3 * timed(max(3, round(seconds / timed(2))))
+    one, more = timed(1), 2
+    while (spent := timed(1 + more) - one) < seconds * timing.SCALE / 2:
+        more *= 4
+    return 1e3 * spent / more
+
+
+def trial_jobs(folder: Path, size: int) -> dict[str, dict[str, Any]]:
+    """Each row's keys. A row that names no agent is of exhaustive search.
+
+    `mixture` must be trained first, so `features.py` times it.
+    """
+    scatterers = {"model": "geometric", "scatterers_m": [[5, 5, 0], [9, -7, 1]]}
+    channels = {
+        "3 clusters of 10 rays": {"paths": 3, "rays": 10},
+        "CDL-C": {"model": "cdl", "profile": "C"},
+        "UMa": {"model": "uma"},
+        "geometric, with plane waves": scatterers | {"wavefront": "plane"},
+        "geometric, with spherical waves": scatterers,
+        "a table of 25 paths a link": {"model": "paths", "file": inputs.path_table(folder, 2_500)},
+        "matrices": {
+            "model": "matrices",
+            "file": inputs.matrices(folder, size),
+            "axes": ["link", "bs", "ue"],
+        },
+    }
+    panels = [{"bearing_deg": 90}, {"bearing_deg": -90}]
+    handset = {
+        "antennas": size // 4,
+        "element": "tr38901",
+        "polarization": "dual",
+        "panels": panels,
+    }
+    patterns = {"codebook": {"patterns": inputs.patterns(folder, size)}}
+    return {
+        **{
+            f"`{name}`": {"agents": [name], "link": {"receiver": "complex"}}
+            for name in AGENTS
+            if name != "mixture"
+        },
+        "`sbl` with coded sounding, in 20 slots": {
+            "agents": [{"agent": "sbl", "sounding": "coded"}],
+            "budget": {"slots": 20},
+        },
+        "`exhaustive` without squint": {"link": {"beam_squint": False}},
+        **{f"`exhaustive` on {name}": {"channel": keys} for name, keys in channels.items()},
+        "`exhaustive` with a handset of four ports": {"ue": handset | {"orientation": "random"}},
+        "`exhaustive` with measured patterns": {"bs": patterns},
+        "`exhaustive` on the downlink": {"link": {"direction": "downlink"}},
+    }
 
 
 def trials_table() -> str:
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        table = inputs.path_table(Path(folder), 2_500)
-        channels = {
-            "3 clusters of 10 rays": {"paths": 3, "rays": 10},
-            "CDL-C": {"model": "cdl", "profile": "C"},
-            "geometric": {"model": "geometric", "scatterers_m": [[5, 5, 0], [9, -7, 1]]},
-            "a table of 25 paths a link": {"model": "paths", "file": table},
-        }
-        jobs = {f"`{name}`": {"agents": [name], "link": {"receiver": "complex"}} for name in AGENTS}
-        for name, channel in channels.items():
-            jobs[f"`exhaustive` on {name}"] = {"agents": ["exhaustive"], "channel": channel}
-        rows = []
-        for name, scenario in jobs.items():
-            times = [trial_ms({**scenario, **square(size)}) for size in SIZES]
-            large = {**scenario, **square(SIZES[1]), "trials": 1}
-            cold = run_study(large, "--no-report")
-            rows.append([name, *times, cold.seconds, cold.peak_mib])
+        usual, large = (
+            {
+                name: {"agents": ["exhaustive"], **square(size), **keys}
+                for name, keys in trial_jobs(Path(folder), size).items()
+            }
+            for size in SIZES
+        )
+        for name in usual:
+            times = trial_ms(usual[name]), trial_ms(large[name])
+            rows.append([name, *times, *run_study(large[name] | {"trials": 1}, "--no-report")])
     header = ["trial", "128², ms", "405², ms", "one at 405² by the command, s", "its MiB"]
     return markdown(header, rows)
 
@@ -59,30 +103,36 @@ def jobs(folder: Path) -> Iterator[Job]:
         file = scenario_file({"agents": ["exhaustive"], "trials": 5, **scenario}, folder)
         return ["run", file, "--no-report"]
 
+    paths, table_rows, scans, trials = (
+        25 * scaled(1_000),
+        25 * scaled(4_000),
+        scaled(100),
+        scaled(5),
+    )
     for make in (inputs.nist_json, inputs.ns3_trace, inputs.insite, inputs.deepmimo):
         extra = ["--carrier-ghz", 60, "--step-ms", 5] * (
             make in (inputs.nist_json, inputs.ns3_trace)
         )
         yield (
-            f"`import`, {make.__name__}, 25,000 paths",
+            f"`import`, {make.__name__}, {paths:,} paths",
             lambda n, make=make, extra=extra: [
                 "import",
-                make(folder, 25_000 * n),
+                make(folder, paths * n),
                 "--out",
                 "p.csv",
                 *extra,
             ],
         )
     yield (
-        "`run` on a path table of 100,000 rows",
+        f"`run` on a path table of {table_rows:,} rows",
         lambda n: run(
-            {"channel": {"model": "paths", "file": inputs.path_table(folder, 100_000 * n)}}
+            {"channel": {"model": "paths", "file": inputs.path_table(folder, table_rows * n)}}
         ),
     )
     yield (
-        "`run` on 100 measured 32² scans",
+        f"`run` on {scans} measured 32² scans",
         lambda n: run(
-            {"channel": {"model": "measured", "file": inputs.scans(folder, 32, 100 * n, 1)}}
+            {"channel": {"model": "measured", "file": inputs.scans(folder, 32, scans * n, 1)}}
         ),
     )
     for title, arrays in (("with arrays", ("--ue", "--bs")), ("without", ())):
@@ -104,14 +154,14 @@ def jobs(folder: Path) -> Iterator[Job]:
     )
 
     def many_rows(n: int) -> list[Any]:
-        keys = {**square(4), "trials": 50 * n, "timing": {"blocks": 500}}
+        keys = {**square(4), "trials": trials * n, "timing": {"blocks": 500}}
         return [
             *run({**keys, "sweep": {"link.snr_db": [0, -5, -10, -15]}}),
             "--out",
             folder / f"rows{n}",
         ]
 
-    yield "`run`, 100,000 rows", many_rows
+    yield f"`run`, {2_000 * trials:,} rows", many_rows
     yield "`report` of those", lambda n: ["report", folder / f"rows{n}"]
 
 
@@ -120,9 +170,7 @@ def commands_table() -> str:
     with tempfile.TemporaryDirectory() as folder:
         for title, command in jobs(Path(folder)):
             costs = [measure([*BEAMSCOUT, *command(scale)]) for scale in (1, 10)]
-            rows.append(
-                [title, *(f"{cost.seconds:.1f} s, {cost.peak_mib:.0f} MiB" for cost in costs)]
-            )
+            rows.append([title, *map(str, costs)])
     return markdown(["command", "at that size", "at ten times that"], rows)
 
 

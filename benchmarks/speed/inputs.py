@@ -82,3 +82,23 @@ def scans(folder: Path, beams: int, count: int, share: float) -> Path:
         )
     pd.concat(frames).to_csv(folder / f"scans{beams}-{count}.csv", index=False)
     return folder / f"scans{beams}-{count}.csv"
+
+
+def matrices(folder: Path, antennas: int, links: int = 8) -> Path:
+    """Channel matrices of one subcarrier, (links, BS elements, UE elements)."""
+    parts = np.random.default_rng(antennas).normal(size=(links, antennas, 2 * antennas))
+    np.save(file := folder / f"matrices{antennas}.npy", parts.view(complex))
+    return file
+
+
+def patterns(folder: Path, beams: int) -> Path:
+    """Each beam's gain at every degree of azimuth."""
+    beam, azimuth = np.meshgrid(np.arange(beams), np.arange(-180, 180), indexing="ij")
+    gain = np.maximum(15 - 12 * ((azimuth - (120 * beam / beams - 60)) / 10) ** 2, -15)
+    table = {
+        "beam": beam.ravel(),
+        "azimuth_deg": azimuth.ravel(),
+        "gain_dbi": gain.ravel().round(2),
+    }
+    pd.DataFrame(table).to_csv(file := folder / f"patterns{beams}.csv", index=False)
+    return file

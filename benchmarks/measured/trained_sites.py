@@ -1,6 +1,6 @@
 """The trained agents on public measured sweeps, as the tables of `docs/results/trained-results.md`.
 
-    python benchmarks/trained_sites.py DATA_FOLDER [TABLE ...]
+    python benchmarks/measured/trained_sites.py DATA_FOLDER [TABLE ...]
 
 `docs/data/measurements.md` says where the files come from. Rows and models are kept in `--out`.
 """

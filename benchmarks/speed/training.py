@@ -1,12 +1,10 @@
 """The trained MLP beside a plain torch loop, to the same hit rate.
 
-    python benchmarks/training.py
-
 The job is to name the best of 64 BS beams from 8 of them. Links have two paths and a 16-element
 array, so that the beams overlap and there is something to learn. Both sides get the same network,
 inputs and soft labels. The hit rate to reach, on 4,000 other links, is the plain loop's best over
 its settings after 3,200 steps, less one point. Each side is then timed at its quickest setting
-whose mean over three seeds reaches it. Our time includes making the inputs and the labels; the
+whose mean over two seeds reaches it. Our time includes making the inputs and the labels; the
 plain loop gets them ready made. Our lead comes both from cheaper steps and from needing fewer of
 them, since our step size falls to zero and the plain loop's is constant.
 """
@@ -16,11 +14,11 @@ import math
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import threadpoolctl
 import torch
+from timing import Contest, contests_table, scaled
 from torch import nn
 
 from beamscout.agents.learners.trained import classifier
@@ -41,7 +39,7 @@ LINK = {
 TRAINING, TEST = range(2000), range(2000, 6000)
 SOUNDED = np.arange(4, 64, 8)
 STEPS = (100, 140, 200, 280, 400, 560, 800, 1100, 1600, 2200, 3200)
-SEEDS, SLACK = range(3), 0.01
+SEEDS, SLACK = 2, 0.01
 
 Predict = Callable[[Floats], Ints]
 Fit = Callable[[int, int], Predict]
@@ -97,7 +95,7 @@ def outcome(fit: Fit, steps: int) -> tuple[float, float]:
     """The mean hit rate over the seeds, and the least CPU time of a training, in ms."""
     snr, rse = (values[:, 0] for values in links(TEST))
     hit_rates, times = [], []
-    for seed in SEEDS:
+    for seed in range(scaled(SEEDS)):
         started = time.process_time()
         predict = fit(steps, seed)
         times.append(1e3 * (time.process_time() - started))
@@ -115,22 +113,11 @@ def quickest(settings: list[Fit], goal: float) -> float:
     return math.inf
 
 
-def rows() -> list[dict[str, Any]]:
+def table() -> str:
     torch.set_num_threads(1)
     with threadpoolctl.threadpool_limits(1):
         theirs = [plain(step_size) for step_size in (1e-3, 3e-3, 1e-2)]
         goal = max(outcome(fit, STEPS[-1])[0] for fit in theirs) - SLACK
-        row = {
-            "job": "trained MLP, 8 of 64 beams",
-            "ours_ms": quickest([ours(BeamClassifier.step_size)], goal),
-            "peer": "a plain torch loop",
-            "peer_ms": quickest(theirs, goal),
-            "target": 2,
-            "note": f"to a hit rate of {goal:.1%}",
-        }
-    return [row]
-
-
-if __name__ == "__main__":
-    for row in rows():
-        print(row)
+        ours_ms, peer_ms = quickest([ours(BeamClassifier.step_size)], goal), quickest(theirs, goal)
+    job = f"trained MLP, 8 of 64 beams, to a hit rate of {goal:.1%}"
+    return contests_table([Contest(job, ours_ms, "a plain torch loop", peer_ms, 2)])
