@@ -10,6 +10,8 @@ from beamscout.sim.links.spectrum import Spectrum
 
 FEW_PATHS = 40
 """Up to here the quadratic form, whose cost grows with paths², beats summing over modes."""
+NARROWING_COST = 100
+"""Finding the fewest modes takes as long as summing this many terms, times subcarriers²."""
 WORKING_ENTRIES = 2**19
 """Large jobs go in parts of about this many complex numbers, which bounds their memory."""
 
@@ -70,9 +72,12 @@ def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> 
 
 def _sum_over_modes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
     """Rays that share a delay are added first, which spares a CDL channel most of the work."""
+    work = ue.waves.codebook.size * bs.waves.codebook.size * len(spectrum.modes)
+    is_long = work > NARROWING_COST * spectrum.subcarriers**2
+    modes = spectrum.fewest_modes if is_long else spectrum.modes
     modes, gain, ue_table, bs_table = (
         in_precision(each, spectrum.band.precision)
-        for each in (spectrum.modes, gain, ue.table_at(ue.scales), bs.table_at(bs.scales))
+        for each in (modes, gain, ue.table_at(ue.scales), bs.table_at(bs.scales))
     )
     (taps, count), ue_beams, bs_beams = modes.shape, len(ue_table), len(bs_table)
     rays, snr = len(gain) // taps, np.empty((ue_beams, bs_beams))

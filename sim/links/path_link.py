@@ -53,12 +53,16 @@ class PathLink(Link):
     _latest: EndsResponse | None = field(default=None, init=False)
     _latest_state: tuple[int, int] | None = field(default=None, init=False)
     """The snapshot and the fade of `_latest`."""
+    _known_entries: dict[tuple[int, int, bool], tuple[int, int]] = field(
+        default_factory=dict, init=False
+    )
     _genie_rates: dict[tuple[int, int], float] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
         self._band = Band.of(self.settings, self.carrier_ghz, self.ue.radius + self.bs.radius)
-        self._moves = self.propagation.change_hz > 0
+        self._change_hz = self.propagation.change_hz
+        self._moves = self._change_hz > 0
         self._is_static = not (self._moves or self.jumps or self.fades)
 
     @property
@@ -110,10 +114,10 @@ class PathLink(Link):
         if not self._moves:
             return np.asarray(self._response(start).best_snr)
         slots = self._sample_slots(start, stop)
-        total, best = np.zeros(()), set()
-        for slot in slots[np.linspace(0, len(slots) - 1, GENIE_INSTANTS, dtype=int)]:
-            matrix = self.snr_matrix(int(slot))
-            total = total + matrix
+        total, best = np.zeros((self.ue.end.codebook.size, self.bs.end.codebook.size)), set()
+        for instant in range(GENIE_INSTANTS):
+            matrix = self.snr_matrix(slots.item(instant * (len(slots) - 1) // (GENIE_INSTANTS - 1)))
+            total += matrix
             best.add(int(matrix.argmax()))
         pairs = [divmod(pair, matrix.shape[1]) for pair in best | {int(total.argmax())}]
         return self._snr_at(pairs, start, slots).max(axis=1)
@@ -121,7 +125,7 @@ class PathLink(Link):
     def _snr_at(self, pairs: list[tuple[int, int]], start: int, slots: Array) -> Floats:
         """Some pairs' SNRs, (slots, pairs), at some slots of the stretch that begins at `start`."""
         held = [Burst(np.full(len(slots), ue), np.full((len(slots), 1), bs)) for ue, bs in pairs]
-        stride = float(np.ptp(slots)) / len(slots)
+        stride = float(slots[-1] - slots[0]) / len(slots)
         step = self._slots_at_once(held[0], start, False, stride) if self._moves else 1
         parts = []
         for part in (slice(at, at + step) for at in range(0, len(slots), step)):
@@ -152,9 +156,7 @@ class PathLink(Link):
         """How many slots, if they are `stride` apart, keep the arrays near `WORKING_ENTRIES`."""
         if looks_up and self.bs.end.codebook.is_orthogonal and not burst.samples:
             return max(1, WORKING_ENTRIES // (LOOK_UP_ENTRIES * burst.chains))
-        # Whatever moves comes back with an axis of instants.
-        per_slot, per_instant = self._response(slot, np.array([slot])).entries(burst)
-        step, instants = (max(1, WORKING_ENTRIES // each) for each in (per_slot, per_instant))
+        step, instants = (max(1, WORKING_ENTRIES // each) for each in self._entries(burst, slot))
         if step <= instants:
             return step
         slots = slot + np.arange(2)
@@ -163,6 +165,17 @@ class PathLink(Link):
         while step > instants and node_count(rate * step / 2, step) > most * paths.has_ranges:
             step = max(step // 2, instants)
         return step
+
+    def _entries(self, burst: Burst, slot: int) -> tuple[int, int]:
+        """`Response.entries`. Within a snapshot, only a change of range can alter them."""
+        kind = bisect_right(self.jumps, slot), burst.chains, burst.is_codebook
+        if not (entries := self._known_entries.get(kind)):
+            # Whatever moves comes back with an axis of instants.
+            response = self._response(slot, np.array([slot]))
+            entries = response.entries(burst)
+            if not response.paths.has_ranges:
+                self._known_entries[kind] = entries
+        return entries
 
     def _stretches(self, start: int, stop: int) -> Iterable[tuple[int, int]]:
         snapshots = stretches(start, stop, self.jumps)
@@ -213,7 +226,7 @@ class PathLink(Link):
         return sweep_rad_per_slot(paths, slots, reach, self._band.wavelength_m)
 
     def _sample_slots(self, start: int, stop: int) -> Array:
-        cycles = (stop - start) * self.slot_s * self.propagation.change_hz
+        cycles = (stop - start) * self.slot_s * self._change_hz
         wanted = SAMPLES_PER_CYCLE * cycles
         count = int(min(max(wanted, RATE_SAMPLES[0]), RATE_SAMPLES[1], stop - start))
         # Too few evenly spaced samples could all fall on one phase of the fading.

@@ -18,6 +18,9 @@ from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.protocol.burst import Burst
 
+_PortPair = tuple[Panel, Panel, Array | float]
+"""A UE port, a BS port, and what their elements multiply each path's gain by."""
+
 
 class EndsResponse:
     """A `Response` for each pair of a UE port and a BS port."""
@@ -35,20 +38,13 @@ class EndsResponse:
         self.scale = scale
         """What the power and the fades multiply each path's gain by."""
         self.pairs: list[Response | PowerResponse] = []
-        is_polarized = self.ue.settings.is_polarized or self.bs.settings.is_polarized
-
-        def seen(end: Panel, towards: Floats) -> list[tuple[Panel, Floats | float, Floats | None]]:
-            rays = paths.rays_per_cluster
-            return [
-                (port, port.amplitude(towards, rays), port.field(towards) if is_polarized else None)
-                for port in end.ports
-            ]
-
-        pairs = product(seen(self.ue, paths.ue_direction), seen(self.bs, paths.bs_direction))
-        for index, ((ue, at_ue, ue_field), (bs, at_bs, bs_field)) in enumerate(pairs):
-            gain = paths.gain * (scale * at_ue * at_bs)
-            if ue_field is not None and bs_field is not None:
-                gain = gain * coupling(ue_field, paths.polarization, bs_field)
+        self._port_pairs: list[_PortPair] = (
+            earlier._port_pairs
+            if earlier and _look_alike(paths, earlier.paths)
+            else list(_port_pairs(paths, *ends))
+        )
+        for index, (ue, bs, amplitude) in enumerate(self._port_pairs):
+            gain = paths.gain * (scale * amplitude)
             if ue.end.has_patterns or bs.end.has_patterns:
                 self.pairs.append(PowerResponse(gain, paths, spectrum.band, (ue, bs)))
                 continue
@@ -99,6 +95,35 @@ class EndsResponse:
                 if (is_used := at_ue & at_bs).any()
             )
         )
+
+
+def _port_pairs(paths: Paths, ue: Panel, bs: Panel) -> Iterator[_PortPair]:
+    is_polarized, rays = (
+        ue.settings.is_polarized or bs.settings.is_polarized,
+        paths.rays_per_cluster,
+    )
+    seen = [
+        [
+            (port, port.amplitude(towards, rays), port.field(towards) if is_polarized else None)
+            for port in end.ports
+        ]
+        for end, towards in ((ue, paths.ue_direction), (bs, paths.bs_direction))
+    ]
+    for (ue_port, at_ue, ue_field), (bs_port, at_bs, bs_field) in product(*seen):
+        amplitude: Array | float = at_ue * at_bs
+        if ue_field is not None and bs_field is not None:
+            amplitude = amplitude * coupling(ue_field, paths.polarization, bs_field)
+        yield ue_port, bs_port, amplitude
+
+
+def _look_alike(paths: Paths, other: Paths) -> bool:
+    """Whether elements see no change, as after a fade or a Doppler shift."""
+    return (
+        paths.ue_direction is other.ue_direction
+        and paths.bs_direction is other.bs_direction
+        and paths.polarization is other.polarization
+        and paths.rays_per_cluster == other.rays_per_cluster
+    )
 
 
 def _by_port(end: Panel, beams: Array) -> Iterator[tuple[Array, Bools]]:

@@ -5,6 +5,7 @@
 The beams' responses are worked out at the band's few nodes, and interpolated to the subcarriers.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from beamscout.sim.links.pair_energies import pair_energies
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.protocol.burst import Burst
+
+_NO_VIEWS: Sequence[View | None] = (None, None)
 
 
 class Wavefronts(NamedTuple):
@@ -95,7 +98,7 @@ class Response:
     ) -> tuple[View, View, Ints | None]:
         """Both ends' waves, and the path of each wave, unless each path is one wave."""
         paths, band = self.wavefronts.paths, self.band
-        ends, kept = paths.geometry, list[View | None]((None, None))
+        ends, kept = paths.geometry, _NO_VIEWS
         if earlier:
             then = earlier.wavefronts.paths.geometry
             views = zip((earlier.ue, earlier.bs), ends, then, strict=True)
@@ -103,7 +106,7 @@ class Response:
             if all(kept):
                 return earlier.ue, earlier.bs, earlier._path_of
             if earlier._path_of is not None:
-                kept = [None, None]
+                kept = _NO_VIEWS
         sizes = band.wavelength_m, ue.radius + bs.radius
         at_ue, at_bs = Arrival.of(ue, *ends[0], *sizes), Arrival.of(bs, *ends[1], *sizes)
         scales = band.nodes.at

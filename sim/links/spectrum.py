@@ -81,9 +81,14 @@ class Spectrum:
         """A narrow `V`, (..., terms, modes), with `mean_k |b·phasors_k|² = ‖b·V‖²` for any `b`."""
         if not self.has_few_terms:
             return self.term_phasors / np.sqrt(self.subcarriers)
-        values, vectors = np.linalg.eigh(self.correlation)
-        kept = values > NEGLIGIBLE_MODE * values[-1]
-        return vectors[:, kept] * np.sqrt(values[kept])
+        values, vectors = _strong_modes(self.correlation)
+        return vectors * np.sqrt(values)
+
+    @cached_property
+    def fewest_modes(self) -> Complexes:
+        """As `modes`, for a job that is long enough to pay for narrowing those of many terms."""
+        modes = self.modes
+        return modes if self.has_few_terms else modes @ _strong_modes(modes.conj().T @ modes)[1]
 
     def on_subcarriers(self, by_term: Complexes) -> Complexes:
         """From (slots, chains, terms) to (slots, chains, subcarriers)."""
@@ -104,6 +109,12 @@ class Spectrum:
         if self.has_few_terms or not self.band.reach:
             return _mix(by_term, self.modes)
         return self.on_subcarriers(by_term) * self.subcarriers**-0.5
+
+
+def _strong_modes(gram: Complexes) -> tuple[Floats, Complexes]:
+    values, vectors = np.linalg.eigh(gram)
+    kept = values > NEGLIGIBLE_MODE * values[-1]
+    return values[kept], vectors[:, kept]
 
 
 @lru_cache(maxsize=1)
