@@ -97,22 +97,23 @@ class PathLink(Link):
 
     def genie_rate(self, start: int, stop: int) -> float:
         if self._is_static:
-            return float(self._rate(self._response(start).best_snr))
+            start, stop = 0, 1
         # The agents of a batch share a link, and so this result.
         if (start, stop) not in self._genie_rates:
             self._genie_rates[start, stop] = sum(
-                (last - first) / (stop - start) * self._rate(self._best_snr(first, last)).mean()
+                (last - first) / (stop - start) * self._best_rate(first, last)
                 for first, last in self._stretches(start, stop)
             )
-        return float(self._genie_rates[start, stop])
+        return self._genie_rates[start, stop]
 
     def _rate(self, snr: Floats | float) -> Floats:
         return spectral_efficiency(snr, self.settings.max_rate)
 
-    def _best_snr(self, start: int, stop: int) -> Floats:
-        """The best pair's SNR at the sampled slots of a stretch in which nothing jumps."""
+    def _best_rate(self, start: int, stop: int) -> float:
+        """The best pair's mean rate at the sampled slots of a stretch in which nothing jumps."""
         if not self._moves:
-            return np.asarray(self._response(start).best_snr)
+            matrix = self.snr_matrix(start)
+            return float(self._rate(matrix.item(matrix.argmax())))
         slots = self._sample_slots(start, stop)
         total, best = np.zeros((self.ue.end.codebook.size, self.bs.end.codebook.size)), set()
         for instant in range(GENIE_INSTANTS):
@@ -120,7 +121,7 @@ class PathLink(Link):
             total += matrix
             best.add(int(matrix.argmax()))
         pairs = [divmod(pair, matrix.shape[1]) for pair in best | {int(total.argmax())}]
-        return self._snr_at(pairs, start, slots).max(axis=1)
+        return float(self._rate(self._snr_at(pairs, start, slots).max(axis=1)).mean())
 
     def _snr_at(self, pairs: list[tuple[int, int]], start: int, slots: Array) -> Floats:
         """Some pairs' SNRs, (slots, pairs), at some slots of the stretch that begins at `start`."""

@@ -71,10 +71,6 @@ class EndsResponse:
             return blocks[0]
         return np.block([blocks[at : at + across] for at in range(0, len(blocks), across)])
 
-    @cached_property
-    def best_snr(self) -> float:
-        return self.snr_matrix.item(self.snr_matrix.argmax())
-
     def entries(self, burst: Burst) -> tuple[int, int]:
         """As `Response.entries`. The pairs are read in turn, but each keeps its wavefronts."""
         per_slot, per_instant = self.pairs[0].entries(burst)
