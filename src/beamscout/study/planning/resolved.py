@@ -3,7 +3,7 @@
 import io
 import os
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -17,6 +17,7 @@ from beamscout.study.planning.agent_spec import agent_spec
 from beamscout.study.planning.plan import Plan
 from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
+from beamscout.study.scenario.bundled_data import bundled_file
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_label, entry_mapping
 from beamscout.study.scenario.file_names import linked_keys, with_files
 from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, STUDY_KEYS, Scenario
@@ -33,9 +34,14 @@ class _Representer(RoundTripRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def represent_object(self, data: Any) -> Any:
+        """Options given from Python may be any object."""
+        if isinstance(data, type):
+            return self.represent_str(f"{data.__module__}:{data.__name__}")
+        return self.represent_str(str(data) if isinstance(data, PurePath) else repr(data))
 
-# Options given from Python may be any object.
-_Representer.add_representer(None, lambda representer, data: representer.represent_str(repr(data)))
+
+_Representer.add_representer(None, _Representer.represent_object)
 
 
 def study_record(plan: Plan, out: Path | None) -> StudyRecord:
@@ -103,7 +109,12 @@ def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:
 
 
 def portable_name(file: Path, out: Path | None) -> str:
-    """Relative to `out` where both lie under the working folder, so that another clone finds it."""
+    """Relative to `out` where both lie under the working folder, so that another clone finds it.
+
+    A bundled file is found by its name alone, unless `out` has a file of that name.
+    """
+    if file == bundled_file(file.name) and not (out and os.path.lexists(out / file.name)):
+        return file.name
     here = Path.cwd()
     if out is not None and file.is_relative_to(here) and out.resolve().is_relative_to(here):
         return Path(os.path.relpath(file, out.resolve())).as_posix()

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from beamscout.study.scenario.bundled_data import bundled_file
+
 AGENT_AT_PATH = re.compile(r"(.+\.py|.*[/\\][\w.]+):([\w.]+)")
 """`file.py:Class`, or `folder/package.module:Class`."""
 CLASS_KEY = re.compile(r"(.*\.)?(agents?|fallback|channel|channel\.model)")
@@ -47,7 +49,10 @@ def with_files(value: Any, rename: Callable[[Path], str], key: str = "") -> Any:
 
 
 def located(value: Any, *folders: Path, key: str = "") -> Any:
-    """The data with absolute names. Each file is in the first of `folders` that has it."""
+    """The data with absolute names. Each file is in the first of `folders` that has it.
+
+    Where none has it, a name with no folder may be that of a bundled file.
+    """
 
     def locate(file: Path) -> str:
         try:
@@ -55,7 +60,7 @@ def located(value: Any, *folders: Path, key: str = "") -> Any:
         except ValueError:
             # No file can have this name. The check of its key says so, with the line.
             return str(folders[0] / file)
-        return next(filter(os.path.isfile, candidates), candidates[0])
+        return next(filter(os.path.isfile, candidates), str(bundled_file(file) or candidates[0]))
 
     return with_files(value, locate, key)
 
