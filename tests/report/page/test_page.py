@@ -1,23 +1,15 @@
 import shutil
+import subprocess
 
 import pandas as pd
 import pytest
 
 MARKUP = "<script>document.title='ran'</script>"
-# Without these, Chromium calls home in the background.
-OFFLINE_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 class Broken:
     def align(self, task):
-        raise ValueError("<b>no beam</b>")
+        raise ValueError("<b>no beam</b> in /home/author/beams.npy")
         yield
 
 
@@ -30,27 +22,8 @@ def written(small_study, tmp_path_factory):
     return study, folder
 
 
-@pytest.fixture(scope="module")
-def browsed(written, tmp_path_factory):
-    """The page, alone in another folder, and all that it asked for or complained of."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    file = tmp_path_factory.mktemp("sent") / "report.html"
-    shutil.copy(written[1] / "report.html", file)
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
-        page, requests, errors = browser.new_context(offline=True).new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(file.as_uri())
-        yield page, [url for url in requests if url != file.as_uri()], errors
-        browser.close()
-
-
-def test_the_page_works_alone_and_opens_with_the_answer(written, browsed):
-    page, requests, errors = browsed
-    assert (requests, errors) == ([], [])
+def test_the_page_works_alone_and_opens_with_the_answer(written, sent):
+    page = sent(written[1])
     sections = page.eval_on_selector_all("section", "all => all.map(x => x.id)")
     assert " ".join(sections) == "answer figures leaderboard summary failures scenario provenance"
     assert "tie for the most rate" in page.inner_text(".headline")
@@ -60,21 +33,53 @@ def test_the_page_works_alone_and_opens_with_the_answer(written, browsed):
     assert min(widths) > 1000
 
 
-def test_users_text_stays_text(browsed):
-    page, _, _ = browsed
+def test_users_text_stays_text(written, sent):
+    page = sent(written[1])
     assert page.title() == "<i>first</i> · beamscout"
     assert page.locator("script, b, i").count() == 1
-    assert MARKUP in page.inner_text("#summary")
-    assert "<b>no beam</b>" in page.inner_text("#failures")
+    assert MARKUP in page.inner_text("#summary table")
+    page.locator("#summary").get_by_label("Agent").select_option(label=MARKUP)
+    assert page.inner_text("#summary .shown") == f"Showing 3 of 5 rows: Agent = {MARKUP}."
+    assert "<b>no beam</b> in beams.npy" in page.inner_text("#failures")
     assert "beamscout trace scenario.yaml --agent Broken --trial 0" in page.inner_text("#failures")
 
 
-def test_the_table_sorts_by_number_both_ways_with_blanks_last(browsed):
-    table = browsed[0].locator("#summary table")
+def test_the_table_sorts_by_number_both_ways_with_blanks_last(written, sent):
+    table = sent(written[1]).locator("#summary table").first
     column = table.locator("th").all_inner_texts().index("Slots")
     for expected in (["2.0", "9.0", "16.0", "32.0", ""], ["32.0", "16.0", "9.0", "2.0", ""]):
         table.locator("th button").nth(column).click()
         assert table.locator(f"td:nth-child({column + 1})").all_inner_texts() == expected
+
+
+def test_each_figure_and_table_can_be_saved_from_the_page(written, sent, save, tmp_path):
+    folder = written[1]
+    page = sent(folder)
+    for file in [*folder.glob("figures/*.pdf"), folder / "summary.csv", folder / "leaderboard.csv"]:
+        assert save(page, file.name, tmp_path).read_bytes() == file.read_bytes()
+
+
+def test_a_phone_shows_the_figures_with_readable_text(written, sent):
+    page = sent(written[1], width=390)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    sizes = page.eval_on_selector_all("img", "all => all.map(x => [x.width, x.naturalWidth])")
+    assert max(shown for shown, _ in sizes) <= 390
+    # The pictures have 200 dots an inch, and their smallest text has 8 points.
+    assert min(8 / 72 * 200 * shown / drawn for shown, drawn in sizes) >= 10
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_caption_prints_on_the_sheet_of_its_figure(written, sent, program, tmp_path, paper):
+    page, file = sent(written[1]), tmp_path / "printed.pdf"
+    page.pdf(path=file, format=paper)
+    text = subprocess.check_output([program("pdftotext"), file, "-"], text=True)
+    sheets = ["".join(sheet.split()) for sheet in text.split("\f")]
+    listed = subprocess.check_output([program("pdfimages"), "-list", file], text=True)
+    images = [row.split() for row in listed.splitlines()[2:]]
+    numbers = [int(number) for number, _, kind, *_ in images if kind == "image"]
+    captions = page.eval_on_selector_all("img", "all => all.map(x => x.alt)")
+    for number, caption in zip(numbers, captions, strict=True):
+        assert "".join(caption.split()) in sheets[number - 1]
 
 
 def test_a_notebook_gets_a_fragment_and_figures_that_show_themselves(written):

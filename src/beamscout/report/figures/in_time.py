@@ -1,6 +1,5 @@
 """The chosen and the best beams, block by block."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,14 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools, Floats
 from beamscout.report import style
+from beamscout.report.course import Course, course_of, spells
 from beamscout.report.figures import panels
 from beamscout.report.figures.losses import LOSS_TICKS_DB, loss_scale
 from beamscout.report.grouping import spaced
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import cells_title, shown
-from beamscout.study.analysis.results import Results
 
 MAX_CONDITIONS = 3
 MAX_AGENTS = 6
@@ -25,9 +25,7 @@ LARGE_MARKER_BLOCKS = 50
 RASTER_FROM_BLOCKS = 2000
 """More markers than this would make a PDF slow to open."""
 BEST = style.Look("#BBBBBB", "", "-")
-COLUMNS = ("trial", "user", "ue_beam", "best_ue_beam", "bs_beam", "best_bs_beam", "loss_db")
-Course = dict[str, tuple[Any, ...]]
-"""Each of `COLUMNS`, over the blocks of one trial."""
+LOST_COLOUR = "#F6D9C6"
 
 
 def beams_against_time(view: View) -> Iterator[Figure]:
@@ -46,8 +44,8 @@ def beams_against_time(view: View) -> Iterator[Figure]:
 def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
     for row, line in enumerate(lines):
-        course, run, look = _course(view.results, line), line.run, view.looks[line.run.label]
-        time_s = np.arange(run.blocks) * run.block_slots * run.slot_us * 1e-6
+        course, run, look = course_of(line), line.run, view.looks[line.run.label]
+        time_s = np.arange(run.blocks) * course.block_s
         marks: dict[str, Any] = look.line | {
             "linestyle": "none",
             "markersize": 4 if run.blocks <= LARGE_MARKER_BLOCKS else 2,
@@ -55,14 +53,14 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
             "rasterized": run.blocks > RASTER_FROM_BLOCKS,
         }
         ue, bs, loss = axes[3 * row : 3 * row + 3]
-        for panel, end in ((ue, "ue"), (bs, "bs")):
-            beams = course[f"{end}_beam"], course[f"best_{end}_beam"]
-            _draw_beams(panel, time_s, *beams, np.isinf(course["loss_db"]), marks)
-            panel.set_ylabel(f"{end.upper()} beam")
-        loss.plot(time_s, np.minimum(course["loss_db"], LOSS_TICKS_DB[-1]), **marks)
+        for panel, end, beams in ((ue, "UE", course.ue_beams), (bs, "BS", course.bs_beams)):
+            _draw_beams(panel, time_s, *beams, np.isinf(course.loss_db), marks)
+            panel.set_ylabel(f"{end} beam")
+        loss.plot(time_s, np.minimum(course.loss_db, LOSS_TICKS_DB[-1]), **marks)
+        _shade_lost(loss, course)
         loss.set_ylabel("Loss (dB)")
         loss_scale(loss, "y")
-        style.title(bs, f"{view.names[run.label]}, trial {course['trial'][0]}")
+        style.title(bs, f"{view.names[run.label]}, trial {course.trial}")
     for panel in axes[-3:]:
         panel.set_xlabel("Time (s)")
     style.legend(
@@ -72,17 +70,24 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
     if cells:
         style.heading(figure, cells_title(cells))
     caption = "The chosen beam (markers) and the best one (grey) in each block, with the loss."
+    caption += f" In shaded blocks the beam is lost, as the loss is above {HIT_DB:g} dB."
     caption += " A block with no path has no best beam, and its loss is drawn at the top."
     caption += " This is the first user." if lines[0].run.users > 1 else ""
     return style.captioned(figure, caption, note)
 
 
-def _course(results: Results, line: Line) -> Course:
-    """The first user in the first trial that did not fail."""
-    rows = (dict(zip(COLUMNS, row, strict=True)) for row in results.store.rows(line.run, COLUMNS))
-    scored = (row for row in rows if row["user"] == 0 and row["loss_db"] is not None)
-    blocks = list(itertools.islice(scored, line.run.blocks))
-    return {name: tuple(row[name] for row in blocks) for name in COLUMNS}
+def _shade_lost(panel: Axes, course: Course) -> None:
+    """A block's marker stands at its start, so the shading is centred there too."""
+    spans = (spells(course.is_lost) - 0.5) * course.block_s
+    panel.broken_barh(
+        [(start, stop - start) for start, stop in spans],
+        (0, 1),
+        transform=panel.get_xaxis_transform(),
+        color=LOST_COLOUR,
+        linewidth=0.5,
+        zorder=0,
+        rasterized=len(spans) > RASTER_FROM_BLOCKS,
+    )
 
 
 def _draw_beams(

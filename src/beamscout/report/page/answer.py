@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beamscout.report.grouping import spaced
+from beamscout.report.page.tracking import is_tracked, when_lost
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import MOST, cell_text
 from beamscout.study.analysis.summary import shared_trials
@@ -97,6 +98,7 @@ def _answer(view: View, cells: Cells, ranking: list[Line]) -> Answer:
         details.append(f"{best.run.label} hits in {best.scores['hit_rate']:.1%} of alignments.")
     else:
         details.append("These scans have no noise floor, so no rate is known.")
+    details += when_lost(best) if is_tracked(best) else []
     details += [
         f"{line.run.label} failed in {failed:,} of {line.scores['trials']:,} trials, which score 0."
         for line in dict.fromkeys((best, exhaustive, rival))

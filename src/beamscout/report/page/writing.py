@@ -1,5 +1,6 @@
 """`report.html`, and a study's display in a notebook."""
 
+import io
 import itertools
 from base64 import b64encode
 from collections.abc import Sequence
@@ -9,8 +10,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+from PIL import Image
 
 from beamscout.core.output import Output
+from beamscout.core.task import HIT_DB
 from beamscout.report import style
 from beamscout.report.figures.selection import (
     NAME_PATTERNS,
@@ -18,12 +21,17 @@ from beamscout.report.figures.selection import (
     possible_names,
     repeats_an_agent,
 )
+from beamscout.report.journal.width import fit_width
 from beamscout.report.leaderboard import ranking_of
 from beamscout.report.page.answer import answers, links_played, tally
+from beamscout.report.page.columns import pieces
+from beamscout.report.page.portable import COMMAND, SCENARIO, credits, portable, without_folders
 from beamscout.report.page.tables import leaderboard_table, summary_table
+from beamscout.report.page.tracking import outage_limit, tracking_table
 from beamscout.report.standings import Board
 from beamscout.report.view import View
-from beamscout.study.analysis.export import scenario_file, write_table
+from beamscout.report.wording import best_settings_note
+from beamscout.study.analysis.export import write_table
 from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import RunRecord
 from beamscout.tools.replay import faults
@@ -31,6 +39,9 @@ from beamscout.tools.replay import faults
 MAX_ROWS = 2000
 NOTEBOOK_ROWS = 60
 NOTEBOOK_FIGURES = 2
+PHONE_WIDTH_IN = 3.4
+PHONE_PANELS = 4
+"""More panels would be slow to lay out again, and long in one column. Their figure scrolls."""
 
 _templates = Environment(
     loader=PackageLoader("beamscout.report.page.writing", "."),
@@ -39,15 +50,19 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals |= {"pieces": pieces, "without_folders": without_folders}
 
 
 class Picture(NamedTuple):
     name: str
     caption: str
-    png: str
-    """In base 64."""
     width: int
     """In CSS pixels."""
+    png: str
+    """As an address that holds the file itself, like `pdf`."""
+    pdf: str = ""
+    phone_png: str = ""
+    """The same figure, laid out for a narrow screen."""
 
 
 def report_files(runs: Sequence[RunRecord]) -> list[str]:
@@ -63,15 +78,20 @@ def write_report(results: Results, output: Output) -> None:
     if len(ranking):
         write_table(output, "leaderboard.csv", ranking)
     for name, figure in named_figures(view, board):
-        png, _ = style.save_in(output, f"figures/{name}", figure)
-        pictures.append(_picture(name, figure, png.read_bytes()))
+        pictures.append(_saved_picture(output, name, figure))
     output.clear("leaderboard.csv", *style.file_names(*(f"figures/{x}" for x in NAME_PATTERNS)))
-    scenario = scenario_file(output.folder, results.record.scenario)
+    sent = portable(results)
+    tables = ["summary.csv", *["leaderboard.csv"] * bool(len(ranking))]
+    files = {name: _address("text/csv", (output.folder / name).read_bytes()) for name in tables}
     page = _templates.get_template("page.html").render(
         _findings(view, MAX_ROWS),
         pictures=pictures,
-        leaderboard=leaderboard_table(ranking, MAX_ROWS),
-        faults=faults(results, Path(scenario.name)),
+        leaderboard=leaderboard_table(ranking, MAX_ROWS) if len(ranking) else None,
+        files=files | {SCENARIO: _address("application/yaml", sent.scenario.encode())},
+        faults=faults(results, Path(SCENARIO)),
+        portable=sent,
+        scenario_name=SCENARIO,
+        command=COMMAND,
     )
     with output.text("report.html") as stream:
         stream.write(page)
@@ -83,7 +103,8 @@ def notebook_html(results: Results) -> str:
     first = itertools.islice(named_figures(view, Board(results)), NOTEBOOK_FIGURES)
     pictures = [_picture(name, figure, style.png_bytes(figure)) for name, figure in first]
     template = _templates.get_template("findings.html")
-    return template.render(_findings(view, NOTEBOOK_ROWS), pictures=pictures)
+    findings = _findings(view, NOTEBOOK_ROWS)
+    return template.render(findings, pictures=pictures, leaderboard=None, files={})
 
 
 def _findings(view: View, max_rows: int) -> dict[str, Any]:
@@ -96,12 +117,38 @@ def _findings(view: View, max_rows: int) -> dict[str, Any]:
         "tally": tally(view),
         "links_played": links_played(view),
         "has_rate": any(run.has_rate for run in record.runs),
+        "has_users": any(run.users > 1 for run in record.runs),
+        "has_intervals": any(pd.notna(line.scores["hit_rate_low"]) for line in view.lines),
+        "hit_db": f"{HIT_DB:g}",
+        "outage_limit": outage_limit(view),
+        "best_settings": best_settings_note(view),
+        "credits": credits(record),
         "answers": answers(view),
+        "tracking": tracking_table(view, max_rows),
         "table": summary_table(view, max_rows),
     }
 
 
+def _saved_picture(output: Output, name: str, figure: Figure) -> Picture:
+    png, pdf = style.save_in(output, f"figures/{name}", figure)
+    picture = _picture(name, figure, png.read_bytes())
+    picture = picture._replace(pdf=_address("application/pdf", pdf.read_bytes()))
+    if len(figure.axes) > PHONE_PANELS:
+        return picture
+    fit_width(figure, PHONE_WIDTH_IN).set_layout_engine(None)
+    return picture._replace(phone_png=_image(style.png_bytes(figure)))
+
+
 def _picture(name: str, figure: Figure, png: bytes) -> Picture:
-    return Picture(
-        name, str(figure.get_label()), b64encode(png).decode(), style.screen_width(figure)
-    )
+    return Picture(name, str(figure.get_label()), style.screen_width(figure), _image(png))
+
+
+def _image(png: bytes) -> str:
+    """In 256 colours, which look the same on a plot and take under half of the bytes."""
+    image, stream = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(stream, "png")
+    return _address("image/png", stream.getvalue())
+
+
+def _address(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"
