@@ -5,7 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from beamscout.core.output import Output
+from beamscout.report.choice import Names, Where
+from beamscout.study.analysis.comparison import compare
 from beamscout.study.analysis.export import (
     STUDY_FILES,
     claim_lock,
@@ -14,6 +18,7 @@ from beamscout.study.analysis.export import (
     stored_inputs,
     study_output,
 )
+from beamscout.study.analysis.positions import keep_positions
 from beamscout.study.analysis.results import Results
 from beamscout.study.execution.runner import Execution, compute, sole_writer
 from beamscout.study.planning.plan import Plan
@@ -34,11 +39,68 @@ class Study(Results):
     inputs: Sequence[Path] = ()
     """The files that the run read, which `write` never replaces."""
 
-    def figures(self, width_in: float | None = None) -> dict[str, "Figure"]:
-        """The report's figures by name, to restyle or to save."""
-        from beamscout.report.figures.selection import figures
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """The table of `leaderboard.csv`. It is empty unless an agent ran with several settings."""
+        from beamscout.report.leaderboard import leaderboard
 
-        return figures(self, width_in)
+        return leaderboard(self)
+
+    def compare(self, a: str, b: str, metric: str | None = None) -> pd.DataFrame:
+        """Agent `a`'s score less agent `b`'s, on the trials that both played.
+
+        There is a row for each sweep point and pair of variants. It has the `difference`, its 95%
+        interval from `low` to `high`, and a two-sided `p_value`, which count each link or pass
+        once. `metric` is a column of the summary: by default the rate or, with none, the hit rate.
+        """
+        return compare(self, a, b, metric)
+
+    def figures(
+        self,
+        width_in: float | None = None,
+        *,
+        agents: Names = None,
+        metric: Names = None,
+        x: str | None = None,
+        where: Where = None,
+    ) -> dict[str, "Figure"]:
+        """Figures by name, to restyle or to save. With no arguments, they are the report's.
+
+        `width_in` draws them exactly that wide, with 8-point text. `agents` are the labels to
+        show, and `where` maps swept or varied keys to the values to keep. `metric` is one or more
+        columns of the summary. `x` is `overhead`, `slots`, `rounds`, `training_sweeps`, a swept
+        or varied key, or `position` for a map.
+        """
+        from beamscout.report.figures.chosen import figures
+
+        return figures(self, width_in, agents, metric, x, where)
+
+    def latex(
+        self,
+        table: str = "summary",
+        *,
+        columns: Names = None,
+        agents: Names = None,
+        where: Where = None,
+    ) -> str:
+        """The `summary` or the `leaderboard`, as LaTeX tables that each fit a page.
+
+        `columns` are the scores to show. `agents` and `where` choose the rows, as in `figures`.
+        """
+        from beamscout.report.journal.tables import latex
+
+        return latex(self, table, columns, agents, where)
+
+    def save(
+        self, folder: Folder, items: Mapping[str, "Figure | str"], force: bool = False
+    ) -> list[Path]:
+        """Write each figure as `NAME.pdf` and `NAME.png`, and each LaTeX table as `NAME.tex`.
+
+        Nothing is removed. A file that beamscout did not write is replaced only with `force`.
+        """
+        from beamscout.report.journal.files import save
+
+        return save(Output(folder, [*self.inputs, *stored_inputs(self)], force), items)
 
     def write(self, folder: Folder, report: bool = True, force: bool = False) -> None:
         """Write the tables, the resolved scenario and, with `report`, the figures and the page.
@@ -99,6 +161,7 @@ def run_loaded(
         claim_lock(folder)
     with sole_writer(folder):
         store = compute(plan, folder, execution)
+        keep_positions(plan.runs, store)
         study = Study(store, store.study())
         study.inputs = inputs
         if folder is not None:

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import beamscout
+from beamscout.cli.commands.compare import compare
 from beamscout.cli.commands.complete import complete
 from beamscout.cli.commands.dataset import dataset
 from beamscout.cli.commands.import_ import import_
@@ -32,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(run, report, trace, tune, train, dataset, overheads, paper),
+    *(run, report, compare, trace, tune, train, dataset, overheads, paper),
     *(import_, complete, init, list_, schema),
 ):
     app.command(command.__name__.removesuffix("_"))(command)

@@ -1,13 +1,13 @@
 """What a study's swept and varied keys are: a budget, an agent's choice, or another problem."""
 
-import json
-import re
 from collections.abc import Sequence
 
 from beamscout.sim.setup import Setup
-from beamscout.study.storage.record import Cell, RunRecord
+from beamscout.study.analysis.results import variant_cells as variant_cells
+from beamscout.study.storage.record import RunRecord
 
 Axis = tuple[str, ...]
+TRAINING_SIZE = "training.trials"
 
 
 def is_budget(key: str) -> bool:
@@ -21,7 +21,7 @@ def is_agents_choice(key: str) -> bool:
 def changes_the_link(varied_key: str) -> bool:
     section, dot, _ = varied_key.partition(".")
     # A receiver of its own is part of an agent, and figures mark those that use its phase.
-    is_own = is_budget(varied_key) or varied_key == "link.receiver"
+    is_own = is_budget(varied_key) or varied_key in ("link.receiver", TRAINING_SIZE)
     return bool(dot) and section in Setup.model_fields and not is_own
 
 
@@ -40,10 +40,3 @@ def sweep_axes(runs: Sequence[RunRecord]) -> list[Axis]:
         else:
             axes.append((key,))
     return axes
-
-
-def variant_cells(variant: str) -> dict[str, Cell]:
-    """A store keeps a variant as its text, `keep=2, risk=0.5`."""
-    settings = re.findall(r"([\w.]+)=(.*?)(?:, (?=[\w.]+=)|$)", variant)
-    is_number = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?").fullmatch
-    return {key: json.loads(text) if is_number(text) else text for key, text in settings}

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from beamscout.core.errors import InputError, suggestion
 from beamscout.core.task import HIT_DB
 from beamscout.report.view import Line, View
 from beamscout.study.analysis.intervals import Estimate
@@ -32,6 +33,9 @@ class Metric(NamedTuple):
         column, scale = self.column, 100 if self.unit == "%" else 1
         if column == "sum_rate":
             column, scale = "effective_rate", line.run.users
+        if self in TOP_K and self.is_scored(line):
+            value, low, high = (scale * end for end in line.share(column))
+            return value, low, high
         value, low, high = (
             scale * line.scores.get(column + end, math.nan) for end in ("", "_low", "_high")
         )
@@ -39,6 +43,17 @@ class Metric(NamedTuple):
 
     def is_known(self, run: RunRecord) -> bool:
         return run.has_rate or self.column not in ("effective_rate", "sum_rate", "fairness")
+
+    def is_scored(self, line: Line) -> bool:
+        column = "effective_rate" if self.column == "sum_rate" else self.column
+        return math.isfinite(line.scores.get(column, math.nan))
+
+    @property
+    def why_unscored(self) -> str:
+        """The end of a message."""
+        if self in TOP_K:
+            return "; it needs an agent that gives `scores` or `predicted`"
+        return "; scans with no noise_floor have no rate" * (self.unit == "bit/s/Hz")
 
     def of_each(self, lines: list[Line]) -> list[Estimate]:
         return [self.of(line) for line in lines]
@@ -62,7 +77,35 @@ USER_RATE = RATE._replace(title="Rate per user")
 WAIT = Metric("wait", "wait_slots", "Wait for alignment", "slots")
 SUM_RATE = Metric("sum_rate", "sum_rate", "Sum rate", "bit/s/Hz", has_interval=True)
 FAIRNESS = Metric("fairness", "fairness", "Fairness", "Jain's index", most=1)
-METRICS = RATE, HIT_RATE, OUTAGE, WAIT, SUM_RATE, FAIRNESS
+TOP_K = [
+    Metric(f"top{k}", f"top{k}", f"Top-{k} accuracy", "%", most=100, has_interval=True)
+    for k in (1, 3, 5)
+]
+METRICS = RATE, HIT_RATE, OUTAGE, WAIT, SUM_RATE, FAIRNESS, *TOP_K
+"""Those that a report may draw."""
+LOSS = Metric("loss", "loss_db", "Mean loss", "dB")
+ON_REQUEST = (
+    LOSS,
+    Metric("median_loss", "loss_db_median", "Median loss", "dB"),
+    Metric("p90_loss", "loss_db_p90", "90th percentile loss", "dB"),
+    Metric("gain", "rate_vs_exhaustive", "Rate ÷ exhaustive", "ratio", has_interval=True),
+    Metric("slots", "slots", "Mean cost", "slots"),
+    Metric("rounds", "rounds", "Feedback", "rounds"),
+    Metric("overhead", "overhead", "Overhead", "%"),
+    Metric("confidence", "confidence", "Stated confidence", "%", most=100),
+    Metric("recovery", "recovery_ms", "Recovery", "ms"),
+    Metric("switches", "switches", "Beam switches", "per trial"),
+    Metric("cpu", "agent_ms", "Agent CPU", "ms"),
+)
+
+
+def metric_named(name: str) -> Metric:
+    """By its column in the summary, or by its name in figures' files."""
+    known = (*METRICS, *ON_REQUEST)
+    if found := [metric for metric in known if name in (metric.column, metric.name)]:
+        return found[0]
+    hint = suggestion(str(name), [metric.column for metric in known])
+    raise InputError(f"there is no metric '{name}' to draw; {hint}")
 
 
 def metrics(view: View) -> list[Metric]:

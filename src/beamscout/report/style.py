@@ -236,9 +236,9 @@ def screen_width(figure: Figure) -> int:
     return round(SCREEN_DPI * figure.get_figwidth())
 
 
-def png_bytes(figure: Figure) -> bytes:
+def png_bytes(figure: Figure, dpi: int = PNG_DPI) -> bytes:
     stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=PNG_DPI, metadata={"Software": None})
+    figure.savefig(stream, format="png", dpi=dpi, metadata={"Software": None})
     return stream.getvalue()
 
 
@@ -252,7 +252,7 @@ def save(figure: Figure, stem: Path, force: bool = False) -> list[Path]:
     return save_in(Output(stem.parent, force=force), stem.name, figure)
 
 
-def save_in(output: Output, stem: str, figure: Figure) -> list[Path]:
+def save_in(output: Output, stem: str, figure: Figure, dpi: int = PNG_DPI) -> list[Path]:
     """The same figure gives the same bytes."""
     png, pdf = file_names(stem)
     output.claim(png, pdf)
@@ -261,7 +261,7 @@ def save_in(output: Output, stem: str, figure: Figure) -> list[Path]:
         engine.execute(figure)
         figure.set_layout_engine(None)
     with output.binary(png) as stream:
-        stream.write(png_bytes(figure))
+        stream.write(png_bytes(figure, dpi))
     with matplotlib.rc_context(SAVING), output.binary(pdf) as stream:
         blank = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stream, format="pdf", metadata=blank)

@@ -1,6 +1,6 @@
 """A study's summary, arranged for comparing: what was swept, and what may be set against what."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, cmp_to_key
 from typing import Any
@@ -9,8 +9,15 @@ import numpy as np
 
 from beamscout.report import style
 from beamscout.report.grouping import grouped
-from beamscout.report.keys import changes_the_link, is_agents_choice, sweep_axes, variant_cells
-from beamscout.study.analysis.intervals import Estimate
+from beamscout.report.keys import (
+    TRAINING_SIZE,
+    changes_the_link,
+    is_agents_choice,
+    sweep_axes,
+    variant_cells,
+)
+from beamscout.study.analysis.comparison import block_scores
+from beamscout.study.analysis.intervals import Estimate, share_interval
 from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import Cell, RunRecord
 
@@ -61,19 +68,27 @@ class Line:
         spent = self.scores["overhead"]
         return self.run.budget_slots / self.run.exhaustive_slots if np.isnan(spent) else spent
 
+    def share(self, metric: str) -> Estimate:
+        """A share for which the summary has no interval, such as `top3`, with one."""
+        shares = block_scores(self.results, self.run, metric).mean(axis=1)
+        return share_interval(shares, self.results.groups(self.run), self.run.blocks)
+
     def at(self, keys: Collection[str]) -> Cells:
         return tuple((key, cell) for key, cell in self.cells.items() if key in keys)
 
 
 class View:
-    def __init__(self, results: Results) -> None:
-        self.results = results
-        runs = results.record.runs
+    def __init__(self, results: Results, runs: Sequence[RunRecord] | None = None) -> None:
+        """Of all the study's runs, or of some of them. An agent looks the same either way."""
+        self.results, every = results, results.record.runs
+        runs = every if runs is None else runs
+        scores = {id(every[index]): x for index, x in results.summary.to_dict("index").items()}
         self.lines = [
-            Line(runs[index], scores, variant_cells(runs[index].variant), results)
-            for index, scores in results.summary.to_dict("index").items()
+            Line(run, scores[id(run)], variant_cells(run.variant), results)
+            for run in runs
+            if id(run) in scores
         ]
-        agents = {run.label: run.agent for run in runs}
+        agents = {run.label: run.agent for run in every}
         self.looks = style.looks(agents, agents)
         self.axes = sweep_axes(runs)
         self.swept_keys = {key for axis in self.axes for key in axis}
@@ -102,9 +117,18 @@ class View:
         return sorted(lines, key=cmp_to_key(behind))  # type: ignore[arg-type]
 
     @cached_property
+    def fully_trained(self) -> list[Line]:
+        """Every run, but of those that vary only the size of the training set, the largest."""
+        alike = grouped(
+            self.lines,
+            lambda x: (x.run.label, x.run.point, x.at(x.variant.keys() - {TRAINING_SIZE})),
+        )
+        return [max(lines, key=lambda x: x.run.training_sweeps or 0) for lines in alike.values()]
+
+    @cached_property
     def links(self) -> dict[Cells, list[Line]]:
-        """Every run, by its condition."""
-        return grouped(self.lines, lambda line: line.at(self.condition_keys))
+        """Those runs, by their condition."""
+        return grouped(self.fully_trained, lambda line: line.at(self.condition_keys))
 
     @cached_property
     def conditions(self) -> dict[Cells, list[Line]]:

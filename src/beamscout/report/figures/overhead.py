@@ -1,4 +1,4 @@
-"""A score against the pilots that it cost."""
+"""A score against the pilots, the slots or the rounds that it cost."""
 
 from functools import partial
 
@@ -13,43 +13,49 @@ from beamscout.report.keys import is_budget
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View, by_agent
 
-OVERHEAD = "Overhead (% of exhaustive search's pilots)"
+COSTS = {
+    "overhead": ("Overhead (% of exhaustive search's pilots)", "the pilots spent"),
+    "slots": ("Mean slots", "the slots spent"),
+    "rounds": ("Mean rounds", "the rounds of feedback"),
+}
+"""Each one's label for an axis, and its words for a caption."""
 
 
-def against_overhead(view: View, metric: Metric) -> Figure:
+def against_cost(view: View, metric: Metric, cost: str) -> Figure:
     """A curve runs through an agent's budgets and variants or, failing those, its swept options."""
     choices = view.swept_keys - view.condition_keys
     budgets = {key for axis in view.axes if any(map(is_budget, axis)) for key in axis} & choices
     fixed = view.condition_keys | (choices - budgets if budgets else set())
-    groups = grouped((x for x in view.lines if metric.is_known(x.run)), lambda line: line.at(fixed))
-    caption = metric.caption("the pilots spent")
+    groups = grouped(
+        (x for x in view.fully_trained if metric.is_known(x.run)), lambda line: line.at(fixed)
+    )
+    label, words = COSTS[cost]
+    caption = metric.caption(words)
+    if len(view.fully_trained) < len(view.lines):
+        caption += " Each agent has its largest training set."
     if any(_has_settings(own) for lines in groups.values() for own in by_agent(lines).values()):
         caption += (
             " Where an agent has several settings, its line joins those that no cheaper one beats"
             " on hit rate, and the rest are faint."
         )
-    is_log = panels.spans_decades(_percent(view.lines))
-    return panels.panelled(
-        view,
-        groups,
-        partial(_draw, view, metric, is_log),
-        (OVERHEAD, metric.label),
-        caption,
-        genie_of=metric,
-    )
+    is_log = panels.spans_decades(_spent(view.lines, cost))
+    draw = partial(_draw, view, metric, cost, is_log)
+    return panels.panelled(view, groups, draw, (label, metric.label), caption, of=metric)
 
 
-def _draw(view: View, metric: Metric, is_log: bool, panel: Axes, lines: list[Line]) -> None:
+def _draw(
+    view: View, metric: Metric, cost: str, is_log: bool, panel: Axes, lines: list[Line]
+) -> None:
     for label, repeated in by_agent(lines).items():
         # A swept option of one agent merely repeats the others' runs.
         own = list({line.run.key: line for line in repeated}.values())
-        own.sort(key=lambda line: (line.overhead, -line.scores["hit_rate"]))
+        own.sort(key=lambda line: (_spent([line], cost), -line.scores["hit_rate"]))
         look = view.looks[label]
         joined, rest = _frontier(own) if _has_settings(own) else (own, [])
-        panels.draw_points(panel, _percent(joined), metric.of_each(joined), look)
+        panels.draw_points(panel, _spent(joined, cost), metric.of_each(joined), look)
         if rest:
             panels.draw_points(
-                panel, _percent(rest), metric.of_each(rest), look, linestyle="none", alpha=0.25
+                panel, _spent(rest, cost), metric.of_each(rest), look, linestyle="none", alpha=0.25
             )
         if own[0].is_exhaustive and len(own) == 1:
             _level(panel, metric.of(own[0])[0], look)
@@ -74,8 +80,13 @@ def _frontier(cheapest_first: list[Line]) -> tuple[list[Line], list[Line]]:
     return kept, beaten
 
 
-def _percent(lines: list[Line]) -> list[float]:
-    return [100 * line.overhead for line in lines]
+def _spent(lines: list[Line], cost: str) -> list[float]:
+    """If every trial of a run failed, what it was allowed, or the one round of its decision."""
+    if cost == "overhead":
+        return [100 * line.overhead for line in lines]
+    allowed = [line.run.budget_slots if cost == "slots" else 1 for line in lines]
+    spent = np.array([line.scores[cost] for line in lines])
+    return np.where(np.isnan(spent), allowed, spent).tolist()
 
 
 def _level(panel: Axes, value: float, look: style.Look) -> None:

@@ -36,12 +36,21 @@ def panelled(
     labels: tuple[str, str],
     caption: str,
     *,
-    genie_of: Metric | None = None,
+    of: Metric | None = None,
+    has_genie: bool = True,
 ) -> Figure:
     """A panel for each group, with axis labels and a legend. The caption is the figure's label.
 
-    The legend lists the genie if it has a score of `genie_of`.
+    In a figure `of` one score, the legend lists the genie if it has that score, and the caption
+    names the agents that do not.
     """
+    unscored: list[str] = []
+    if of is not None:
+        scored = {cells: list(filter(of.is_scored, lines)) for cells, lines in groups.items()}
+        if any(scored.values()):
+            had, has = ({x.run.label for own in g.values() for x in own} for g in (groups, scored))
+            unscored = [label for label in view.names if label in had - has]
+            groups = {cells: lines for cells, lines in scored.items() if lines}
     chosen = spaced(list(groups), MAX_PANELS)
     columns = style.columns_for(len(chosen))
     figure, axes = style.new_figure(len(chosen), columns)
@@ -56,11 +65,12 @@ def panelled(
             panel.set_ylabel(labels[1])
     drawn = agents & view.drawn
     entries = {name: view.looks[label] for label, name in view.names.items() if label in drawn}
-    if genie_of is not None and not np.isnan(genie_of.of_genie(groups[chosen[0]])):
+    if has_genie and of is not None and not np.isnan(of.of_genie(groups[chosen[0]])):
         entries[GENIE] = style.GENIE
     style.legend(figure, entries)
     note = shown(len(chosen), len(groups), "panels, evenly spaced")
     note += shown(len(drawn), len(agents), "agents")
+    caption += f" There is no such score for {', '.join(unscored)}." * bool(unscored)
     return style.captioned(figure, caption, note)
 
 

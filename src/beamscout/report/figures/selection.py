@@ -9,37 +9,48 @@ from matplotlib.figure import Figure
 from beamscout.report.figures.in_time import MAX_CONDITIONS, beams_against_time
 from beamscout.report.figures.leaderboard import leaderboard_figures
 from beamscout.report.figures.losses import loss_distribution
-from beamscout.report.figures.overhead import against_overhead
+from beamscout.report.figures.overhead import against_cost
 from beamscout.report.figures.side_by_side import agents_side_by_side
+from beamscout.report.figures.site_map import MAX_MAPS, loss_maps
 from beamscout.report.figures.sweeps import against_axis, other_axes
+from beamscout.report.figures.training import against_training, training_curves
 from beamscout.report.figures.users import by_user
 from beamscout.report.journal.width import fit_width
-from beamscout.report.keys import is_budget, sweep_axes, variant_cells
-from beamscout.report.metrics import HIT_RATE, METRICS, RATE, WAIT, Metric, metrics, metrics_of
+from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
+from beamscout.report.metrics import (
+    HIT_RATE,
+    METRICS,
+    RATE,
+    TOP_K,
+    WAIT,
+    Metric,
+    metrics,
+    metrics_of,
+)
 from beamscout.report.standings import Board
 from beamscout.report.view import View, by_agent
-from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import RunRecord
 
 MAX_NAME = 80
 NAME_PATTERNS = (
     *("agents", "loss_distribution", "leaderboard", "leaderboard_curves", "confidence"),
-    *("beams_vs_time*", "*_by_user", *(f"{metric.name}_vs_*" for metric in METRICS)),
+    *("beams_vs_time*", "loss_map*", "*_by_user", *(f"{metric.name}_vs_*" for metric in METRICS)),
 )
 """The figures of any study's report, as globs."""
+Titled = Iterator[tuple[str, Figure]]
 
 
-def figures(results: Results, width_in: float | None = None) -> dict[str, Figure]:
-    """Every figure of the report, by its file's name. A figure's `get_label()` is its caption."""
-    return dict(named_figures(View(results), Board(results), width_in))
+def named_figures(view: View, board: Board, width_in: float | None = None) -> Titled:
+    """The report's figures one at a time, so that a caller need not hold them all.
+
+    Each comes with its file's name, and its `get_label()` is its caption.
+    """
+    return named(_figures(view, board) if view.lines else iter(()), width_in)
 
 
-def named_figures(
-    view: View, board: Board, width_in: float | None = None
-) -> Iterator[tuple[str, Figure]]:
-    """The figures one at a time, so that a caller need not hold them all."""
+def named(figures: Titled, width_in: float | None) -> Titled:
     taken = set[str]()
-    for title, figure in _figures(view, board) if view.lines else ():
+    for title, figure in figures:
         yield _new_name(title, taken), figure if width_in is None else fit_width(figure, width_in)
 
 
@@ -48,7 +59,11 @@ def possible_names(runs: Sequence[RunRecord]) -> list[str]:
     swept = [axis[0] for axis in sweep_axes(runs)]
     varied = {tuple(x for x in variant_cells(run.variant) if not is_budget(x)) for run in runs}
     keys = ["overhead", *swept, *(axis[0] for axis in sorted(varied) if axis)]
-    titles = [_against(metric, key) for key in keys for metric in metrics_of(runs)]
+    titles = [against(metric, key) for key in keys for metric in metrics_of(runs)]
+    if any(run.training_sweeps for run in runs):
+        titles += [against(metric, "slots") for metric in TOP_K]
+        titles += [against(metric, "training_sweeps") for metric in (*metrics_of(runs), TOP_K[0])]
+    titles += ["loss map"] * MAX_MAPS * any(run.links_in_file for run in runs)
     titles += ["beams vs time"] * MAX_CONDITIONS * any(run.blocks > 1 for run in runs)
     titles += ["rate by user", "wait by user"] * any(run.users > 1 for run in runs)
     titles += ["leaderboard", "leaderboard_curves"] if repeats_an_agent(runs) else []
@@ -68,11 +83,11 @@ def _new_name(title: str, taken: set[str]) -> str:
     return name
 
 
-def _against(metric: Metric, key: str) -> str:
+def against(metric: Metric, key: str) -> str:
     return f"{metric.name} vs {key.removeprefix('agents.')}"
 
 
-def _figures(view: View, board: Board) -> Iterator[tuple[str, Figure]]:
+def _figures(view: View, board: Board) -> Titled:
     ranking = leaderboard_figures(board) if view.has_leaderboard else ()
     # With variants the leaderboard is the point of the study, and otherwise it is an extra.
     if any(line.variant for line in view.lines):
@@ -80,18 +95,35 @@ def _figures(view: View, board: Board) -> Iterator[tuple[str, Figure]]:
     return itertools.chain(_score_figures(view), ranking)
 
 
-def _score_figures(view: View) -> Iterator[tuple[str, Figure]]:
-    scores = metrics(view)
+def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
+    """These scores against all that changes in the study."""
     if len(by_agent(view.lines)) == len(view.lines) > 1 and len(view.conditions) == 1:
-        yield "agents", agents_side_by_side(view)
+        yield "agents", agents_side_by_side(view, scores)
     has_budgets = any(is_budget(key) for line in view.lines for key in line.cells)
-    for metric in (x for x in scores if has_budgets or x.name in (RATE.name, HIT_RATE.name)):
-        yield _against(metric, "overhead"), against_overhead(view, metric)
-    for axis, lines in other_axes(view).items():
+    for metric in scores:
+        if is_asked or has_budgets or metric.name in (RATE.name, HIT_RATE.name):
+            yield against(metric, "overhead"), against_cost(view, metric, "overhead")
+    is_trained = any(line.run.training_sweeps for line in view.lines)
+    for metric in TOP_K:
+        applies = metric in scores if is_asked else is_trained
+        if applies and any(map(metric.is_scored, view.lines)):
+            yield against(metric, "slots"), against_cost(view, metric, "slots")
+    axes = other_axes(view)
+    if training_curves(view):
+        # The sweeps that were really used make a better axis than the limit on them.
+        axes.pop((TRAINING_SIZE,), None)
+        for metric in scores if is_asked else (TOP_K[0], *scores):
+            yield against(metric, "training_sweeps"), against_training(view, metric)
+    for axis, lines in axes.items():
         for metric in scores:
-            known = [line for line in lines if metric.is_known(line.run)]
-            if known:
-                yield _against(metric, axis[0]), against_axis(view, axis, known, metric)
+            if known := [line for line in lines if metric.is_known(line.run)]:
+                yield against(metric, axis[0]), against_axis(view, axis, known, metric)
+
+
+def _score_figures(view: View) -> Titled:
+    yield from curves(view, metrics(view))
+    for figure in loss_maps(view):
+        yield "loss map", figure
     for figure in beams_against_time(view):
         yield "beams vs time", figure
     shared = [line.run for line in view.lines if line.run.users > 1]

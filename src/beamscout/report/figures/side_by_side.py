@@ -5,15 +5,14 @@ from matplotlib.figure import Figure
 
 from beamscout.report import style
 from beamscout.report.figures import panels
-from beamscout.report.metrics import metrics
+from beamscout.report.metrics import Metric
 from beamscout.report.view import View
 from beamscout.report.wording import shown
 
 
-def agents_side_by_side(view: View) -> Figure:
+def agents_side_by_side(view: View, scores: list[Metric]) -> Figure:
     """For a study of one condition and one budget, where curves would be single points."""
     lines = [line for line in view.ranked(view.lines) if line.run.label in view.drawn][::-1]
-    scores = metrics(view)
     height = 0.75 + 0.24 * max(len(lines), 3)
     figure, axes = style.new_figure(len(scores), panel_inches=(3.3, height), sharey=True)
     for panel, metric in zip(axes, scores, strict=True):
@@ -30,6 +29,6 @@ def agents_side_by_side(view: View) -> Figure:
     axes[0].set_ylim(-0.6, len(lines) - 0.4)
     return style.captioned(
         figure,
-        "Each agent's scores. Bars are 95% intervals, and the dotted line is the genie.",
+        "Each agent's scores. Bars are 95% intervals, and a dotted line is the genie.",
         shown(len(lines), len(view.lines), "agents"),
     )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from beamscout.report import style
 from beamscout.report.figures import panels
 from beamscout.report.grouping import grouped
-from beamscout.report.keys import Axis, is_budget
+from beamscout.report.keys import TRAINING_SIZE, Axis, is_budget
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Cells, Line, View, by_agent
 from beamscout.report.wording import cell_text, key_label, most
@@ -31,13 +31,16 @@ def other_axes(view: View) -> dict[Axis, list[Line]]:
 
 def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> Figure:
     values = list(dict.fromkeys(line.at(axis) for line in lines))
-    numbers = [cells[0][1] for cells in values]
+    numbers = [dict(cells)[axis[0]] for cells in values]
     is_numeric = len(set(numbers)) == len(values) > 1 and {*map(type, numbers)} <= {int, float}
     first, *linked = map(key_label, axis)
     label = ", ".join([first, *linked])
     if is_numeric and linked:
         label = f"{first}, with {', '.join(linked)}"
     fixed = (view.swept_keys | view.condition_keys) - set(axis)
+    if TRAINING_SIZE not in axis:
+        kept = set(view.fully_trained)
+        lines = [line for line in lines if line in kept]
     caption = metric.caption(", ".join(axis))
     if any(set(line.variant) - set(axis) - fixed for line in lines):
         caption += f" At each point, an agent has the variant that gives it {most(view)}."
@@ -47,7 +50,7 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         partial(_draw, view, axis, values, is_numeric, metric),
         (label, metric.label),
         caption,
-        genie_of=metric,
+        of=metric,
     )
 
 
@@ -60,7 +63,10 @@ def _draw(
     panel: Axes,
     lines: list[Line],
 ) -> None:
-    places = {cells: float(cells[0][1] or 0) if is_numeric else n for n, cells in enumerate(values)}
+    places = {
+        cells: float(dict(cells)[axis[0]] or 0) if is_numeric else n
+        for n, cells in enumerate(values)
+    }
 
     def by_place(some: list[Line]) -> dict[float, list[Line]]:
         return dict(sorted(grouped(some, lambda line: places[line.at(axis)]).items()))

@@ -1,16 +1,19 @@
 """A stored study, as tables."""
 
 import itertools
+import json
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from beamscout.core.errors import InputError, suggestion
 from beamscout.core.types import Floats, Ints
 from beamscout.study.analysis.intervals import Estimate, mean_interval
 from beamscout.study.analysis.summary import groups_of, shared_trials, summarise
-from beamscout.study.storage.record import RunRecord, StudyRecord
+from beamscout.study.storage.record import Cell, RunRecord, StudyRecord
 from beamscout.study.storage.store import COLUMNS, Store
 
 USER_COLUMNS = ("sum_rate", "fairness", "wait_slots")
@@ -22,6 +25,13 @@ class Failure(NamedTuple):
     run: RunRecord
     trial: int
     error: str
+
+
+def variant_cells(variant: str) -> dict[str, Cell]:
+    """A store keeps a variant as its text, `keep=2, risk=0.5`."""
+    settings = re.findall(r"([\w.]+)=(.*?)(?:, (?=[\w.]+=)|$)", variant)
+    is_number = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?").fullmatch
+    return {key: json.loads(text) if is_number(text) else text for key, text in settings}
 
 
 class Results:
@@ -62,6 +72,13 @@ class Results:
         hidden = () if self._has_users else USER_COLUMNS
         scores = [name for name in frame if name not in (*self.run_keys, *hidden)]
         return frame.reindex(columns=self.run_keys + scores)
+
+    def runs_of(self, label: str) -> list[RunRecord]:
+        """The runs of the agent that has this label, which must be one of the study's."""
+        if runs := [run for run in self.record.runs if run.label == label]:
+            return runs
+        hint = suggestion(str(label), {run.label for run in self.record.runs})
+        raise InputError(f"the study '{self.name}' has no agent '{label}'; {hint}")
 
     def column(self, run: RunRecord, name: str) -> Floats:
         """One numeric column of one run, (trials, blocks, users), without loading the rest."""

@@ -1,0 +1,94 @@
+"""The loss over a site, at each UE's position."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import SymLogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from beamscout.core.task import HIT_DB
+from beamscout.core.types import Floats
+from beamscout.report import style
+from beamscout.report.figures.panels import MAX_PANELS
+from beamscout.report.grouping import spaced
+from beamscout.report.view import Cells, Line, View
+from beamscout.report.wording import best_settings_note, cells_title, shown
+from beamscout.study.analysis.positions import has_positions, positions_m
+
+MAX_MAPS = 3
+TICKS_DB = (0, HIT_DB, 3, 10, 30)
+UNSCORED = style.Look("#D55E00", "x", "none")
+INK_PT2 = 6000
+"""The area that a panel's dots share, so that a few are large and thousands do not merge."""
+LEAST_MARGIN_M = 1.0
+
+
+def loss_maps(view: View) -> Iterator[Figure]:
+    """A figure for each of a few conditions whose links have positions."""
+    store = view.results.store
+    placed = [x for x, lines in view.conditions.items() if has_positions(store, lines[0].run)]
+    chosen = spaced(placed, MAX_MAPS)
+    for cells in chosen:
+        lines = [line for line in view.conditions[cells] if has_positions(store, line.run)]
+        note = shown(len(chosen), len(placed), "conditions, a figure each")
+        yield _figure(
+            view, cells, lines[:MAX_PANELS], note + shown(MAX_PANELS, len(lines), "agents")
+        )
+
+
+def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
+    places = [_mean_losses(view, line) for line in lines]
+    everywhere = np.vstack([at for at, _ in places])
+    low, high = everywhere.min(axis=0), everywhere.max(axis=0)
+    # A straight street still gets a panel that can be read.
+    longest = max(high - low)
+    sides = np.maximum(high - low, longest / 2.5) + 2 * max(0.04 * longest, LEAST_MARGIN_M)
+    (left, bottom), (right, top) = (low + high - sides) / 2, (low + high + sides) / 2
+    columns, shape = style.columns_for(len(lines)), sides[1] / sides[0]
+    width = (3.6 if len(lines) == 1 else 2.5) / max(shape, 1) ** 0.5
+    size = (width + 0.4, width * shape + 0.6 + 0.6 / -(-len(lines) // columns))
+    figure, axes = style.new_figure(
+        len(lines), columns, panel_inches=size, sharex=True, sharey=True
+    )
+    figure.least_panel_in = 1.6 if len(lines) > 2 else 2.2
+    scale = ScalarMappable(SymLogNorm(HIT_DB, 0.5, vmin=0, vmax=TICKS_DB[-1]), "viridis_r")
+    for place, (panel, line) in enumerate(zip(axes, lines, strict=True)):
+        _draw(panel, *places[place], scale)
+        panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+        slots = "" if np.isnan(spent := line.scores["slots"]) else f", {round(spent, 1):g} slots"
+        style.title(panel, view.names[line.run.label] + slots)
+        panel.set_xlabel("x (m)" if place >= len(lines) - columns else "")
+        panel.set_ylabel("" if place % columns else "y (m)")
+    bar = {"ticks": TICKS_DB, "format": "{x:g}", "extend": "max", "location": "bottom"}
+    style.colour_bar(scale, axes, "Loss against the best pair (dB)", aspect=35, pad=0.01, **bar)
+    figure.axes[-1].minorticks_off()
+    if any(np.isnan(losses).any() for _, losses in places):
+        style.legend(figure, {"no path, or failed": UNSCORED})
+    if cells:
+        style.heading(figure, cells_title(cells))
+    caption = "The mean loss at each position of the UE. Darker is worse."
+    return style.captioned(figure, caption + best_settings_note(view), note)
+
+
+def _mean_losses(view: View, line: Line) -> tuple[Floats, Floats]:
+    """Each position once, and its mean loss: NaN if no block there has one."""
+    rows = positions_m(view.results.store, line.run).reshape(-1, 2)
+    losses = view.results.column(line.run, "loss_db").ravel()
+    at, place = np.unique(rows, axis=0, return_inverse=True)
+    known = np.isfinite(losses)
+    totals, counts = (np.bincount(place.ravel(), x) for x in (np.where(known, losses, 0), known))
+    return at, totals / np.where(counts > 0, counts, np.nan)
+
+
+def _draw(panel: Axes, at: Floats, losses: Floats, scale: ScalarMappable) -> None:
+    known, area = ~np.isnan(losses), float(np.clip(INK_PT2 / len(at), 1.5, 20))
+    colours = {"c": losses[known], "norm": scale.norm, "cmap": scale.cmap}
+    panel.scatter(*at[known].T, s=area, linewidths=0, **colours)
+    panel.plot(*at[~known].T, **UNSCORED.line | {"markersize": 3, "markeredgewidth": 0.6})
+    panel.grid(False)
+    for axis in (panel.xaxis, panel.yaxis):
+        axis.set_major_locator(MaxNLocator(4))
+    panel.ticklabel_format(useOffset=False, style="plain")

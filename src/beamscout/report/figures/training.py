@@ -1,0 +1,67 @@
+"""A score against the size of the training set."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from beamscout.report import style
+from beamscout.report.figures import panels
+from beamscout.report.grouping import grouped
+from beamscout.report.keys import TRAINING_SIZE, is_budget
+from beamscout.report.metrics import Metric
+from beamscout.report.view import Cells, Line, View, by_agent
+from beamscout.report.wording import most
+
+
+def training_curves(view: View) -> dict[Cells, list[Line]]:
+    """The runs of each panel. In each, some agent learnt from sets of several sizes."""
+    # A key that was swept together with the size cannot be held fixed.
+    linked = {key for axis in view.axes if TRAINING_SIZE in axis for key in axis}
+    budgets = {key for line in view.lines for key in line.variant if is_budget(key)}
+    for keys in (budgets, set()):
+        fixed = (view.swept_keys | view.condition_keys | keys) - linked
+        groups = grouped(view.lines, lambda line: line.at(fixed))  # noqa: B023
+        curves = {
+            cells: lines
+            for cells, lines in groups.items()
+            if any(len(_by_size(own)) > 1 for own in by_agent(lines).values())
+        }
+        if curves:
+            break
+    return curves
+
+
+def against_training(view: View, metric: Metric) -> Figure:
+    groups = training_curves(view)
+    caption = metric.caption("the number of sweeps that each model learnt from")
+    lines = [line for own in groups.values() for line in own]
+    if not all(line.run.training_sweeps for line in lines):
+        caption += " An agent that is not trained is a level line."
+    if any(
+        set(line.variant) - {TRAINING_SIZE} - set(dict(at)) for at in groups for line in groups[at]
+    ):
+        caption += f" At each point, an agent has the variant that gives it {most(view)}."
+    labels = "Training sweeps", metric.label
+    return panels.panelled(
+        view, groups, partial(_draw, view, metric), labels, caption, of=metric, has_genie=False
+    )
+
+
+def _by_size(lines: list[Line]) -> dict[int, list[Line]]:
+    return dict(sorted(grouped(lines, lambda line: line.run.training_sweeps or 0).items()))
+
+
+def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
+    sizes = [size for size in _by_size(lines) if size] or [1]
+    for label, own in by_agent(lines).items():
+        best = {size: view.ranked(rivals)[0] for size, rivals in _by_size(own).items()}
+        if untrained := best.pop(0, None):
+            level = [metric.of(untrained)[0]] * 2
+            panel.plot([sizes[0], sizes[-1]], level, **view.looks[label].line)
+        if best:
+            estimates = metric.of_each(list(best.values()))
+            panels.draw_points(panel, list(best), estimates, view.looks[label])
+    if panels.spans_decades(sizes):
+        style.log_scale(panel, "x")
+    panels.frame_scores(panel, metric)

@@ -1,0 +1,161 @@
+"""The summary and the leaderboard as a paper shows them."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from beamscout.core.errors import InputError, suggestion
+from beamscout.report.choice import Names, Where, chosen_runs, listed, where_note
+from beamscout.report.journal.latex_table import Column, tables
+from beamscout.report.leaderboard import ranking_of
+from beamscout.report.metrics import METRICS, ON_REQUEST
+from beamscout.report.standings import Board
+from beamscout.report.view import View
+from beamscout.report.wording import cell_text, key_label
+from beamscout.study.analysis.results import Results
+from beamscout.study.storage.record import Cell
+
+TABLES = "summary", "leaderboard"
+DECIMALS = {"%": 1, "dB": 1, "slots": 1, "rounds": 1, "per trial": 1}
+FORMS = {
+    **{
+        metric.column: (
+            metric.label,
+            100 if metric.unit == "%" else 1,
+            DECIMALS.get(metric.unit, 2),
+        )
+        for metric in (*METRICS, *ON_REQUEST)
+    },
+    **{name: (f"Top-{name[-1]} (%)", 100, 1) for name in ("top1", "top3", "top5")},
+    "hit_rate": ("Hit rate (%)", 100, 1),
+    "effective_rate": ("Rate (bit/s/Hz)", 1, 2),
+    "rate_vs_exhaustive": ("Rate ÷ exhaustive", 1, 2),
+    "slots": ("Slots", 1, 1),
+    "rounds": ("Rounds", 1, 1),
+    "omega90": ("Ω90 (slots)", 1, 1),
+    "best_hit_rate": ("Best hit rate (%)", 100, 1),
+    "best_hit_slots": ("at slots", 1, 1),
+}
+"""A column's title, the factor that gives its unit, and its decimals."""
+NO_LEADERBOARD = "there is no leaderboard, as no agent ran with several budgets or options"
+
+
+class Contents(NamedTuple):
+    keys: dict[str, list[Cell]]
+    """The columns that name each row."""
+    scores: pd.DataFrame
+    defaults: Sequence[str]
+    caption: str
+
+    @property
+    def names(self) -> list[str]:
+        """An interval's ends stand beside their value, and are not scores of their own."""
+        ends = {f"{name}_{end}" for name in self.scores for end in ("low", "high")}
+        return [name for name in self.scores if name not in ends]
+
+
+def latex(results: Results, table: str, columns: Names, agents: Names, where: Where) -> str:
+    if table not in TABLES:
+        raise InputError(f"there is no table '{table}'; {suggestion(str(table), TABLES)}")
+    if table not in (written := latex_tables(results, columns, agents, where, [table])):
+        raise InputError(NO_LEADERBOARD)
+    return written[table]
+
+
+def latex_tables(
+    results: Results, columns: Names, agents: Names, where: Where, wanted: Sequence[str] = TABLES
+) -> dict[str, str]:
+    """Those that the study has. Each shows the `columns` that it has, or else its usual ones."""
+    board = Board(results, chosen_runs(results, agents, where))
+    if not board.lines:
+        raise InputError(f"no trial of these runs of '{results.name}' has finished")
+    found = {"summary": _summary(board)} if "summary" in wanted else {}
+    if "leaderboard" in wanted and board.has_curves:
+        found["leaderboard"] = _leaderboard(board)
+    known = {name for contents in found.values() for name in contents.names}
+    for name in listed(columns):
+        if found and name not in known:
+            raise InputError(f"there is no score '{name}' for a table; {suggestion(name, known)}")
+    return {
+        table: _latex(contents, listed(columns), where, f"{results.name}-{table}")
+        for table, contents in found.items()
+    }
+
+
+def _latex(contents: Contents, columns: list[str], where: Where, name: str) -> str:
+    keys, rows, defaults, caption = contents
+    names = [x for x in columns if x in contents.names]
+    names = names or [x for x in defaults if x in contents.names and rows[x].notna().any()]
+    label = "tab:" + re.sub(r"[^A-Za-z0-9]+", "-", name)
+    scores = [_scores(rows, name) for name in names]
+    if any(rows[f"{name}_low"].notna().any() for name in names if f"{name}_low" in rows):
+        caption += " Brackets hold 95% intervals."
+    caption += where_note(where)
+    texts = [
+        Column(key_label(key), [cell_text(cell) for cell in cells], is_number=False)
+        for key, cells in keys.items()
+    ]
+    # Whatever stands to the left of the agent's name divides the rows into sections.
+    sections = list(zip(*(x.cells for x in texts[: list(keys).index("agent")]), strict=True))
+    starts = {row for row in range(1, len(sections)) if sections[row] != sections[row - 1]}
+    return tables(texts, scores, starts, caption, label)
+
+
+def _summary(board: Board) -> Contents:
+    lines, names = board.lines, View(board.results, [line.run for line in board.lines]).names
+    keys = {key: [line.run.swept[key] for line in lines] for axis in board.axes for key in axis}
+    keys["agent"] = [names[line.run.label] for line in lines]
+    if any(line.run.variant for line in lines):
+        keys["variant"] = [line.run.variant.replace("=None", "=null") for line in lines]
+    rows = pd.DataFrame([line.scores for line in lines]).drop(columns=board.results.run_keys)
+    runs, trials = [line.run for line in lines], rows["trials"].unique()
+    defaults = ["trials"] * (len(trials) > 1) + ["failed"] * bool(rows["failed"].any())
+    defaults += ["slots", "hit_rate", "effective_rate"]
+    defaults += ["top1", "top3", "top5"] * any(run.training_sweeps for run in runs)
+    defaults += ["loss_db", *["outage_share"] * any(run.blocks > 1 for run in runs), "sum_rate"]
+    each = f", over {trials[0]:,} trials each" if len(trials) == 1 else ""
+    return Contents(keys, rows, defaults, f"Results of {board.results.name}{each}.")
+
+
+def _leaderboard(board: Board) -> Contents:
+    ranking = ranking_of(board)
+    named = list(ranking.columns[: list(ranking).index("agent") + 1])
+    keys = {key: [_as_typed(cell) for cell in ranking[key].tolist()] for key in named}
+    rows = ranking.drop(columns=named)
+    caption = (
+        f"Leaderboard of {board.results.name}. Ω90 is the fewest mean slots at which 90% of "
+        "trials hit, and is left out where no run did."
+    )
+    return Contents(keys, rows, [x for x in rows if x not in ("agent_ms", "trials")], caption)
+
+
+def _as_typed(cell: Any) -> Cell:
+    """A DataFrame turns the keys [null, 2] into NaN and 2.0."""
+    if not isinstance(cell, float):
+        return cell
+    return "–" if math.isnan(cell) else int(cell) if cell.is_integer() else cell
+
+
+def _scores(rows: pd.DataFrame, name: str) -> Column:
+    values, plain = rows[name], name.replace("_", " ").capitalize().replace("Omega90", "Ω90")
+    if values.dtype.kind not in "iuf":
+        return Column(plain, ["–" if pd.isna(x) else cell_text(x) for x in values], is_number=False)
+    is_whole = (values.dropna() % 1 == 0).all()
+    title, factor, decimals = FORMS.get(name, (plain, 1, 0 if is_whole else None))
+
+    def number(value: float) -> str:
+        form = ".3g" if decimals is None and abs(value) < 100 else f",.{decimals or 0}f"
+        return format(factor * value, "z" + form).replace("inf", "∞").replace("-", "−")
+
+    blank = [math.nan] * len(rows)
+    ends = (rows.get(f"{name}_{end}", blank) for end in ("low", "high"))
+    cells = [
+        "–"
+        if math.isnan(value)
+        else number(value) + ("" if math.isnan(low) else f" [{number(low)}, {number(high)}]")
+        for value, low, high in zip(values, *ends, strict=True)
+    ]
+    return Column(title, cells)
