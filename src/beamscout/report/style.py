@@ -171,8 +171,8 @@ def columns_for(panels: int) -> int:
     return 2 if panels == 4 else 3
 
 
-def title(panel: Axes, text: str) -> None:
-    panel.set_title(wrapped(text, 38), fontsize=FONT_PT, y=1, **LITERAL)
+def title(panel: Axes, text: str, letters: int = 38) -> None:
+    panel.set_title(wrapped(text, letters), fontsize=FONT_PT, y=1, **LITERAL)
 
 
 def heading(figure: Figure, *lines: str) -> None:

@@ -1,5 +1,6 @@
 """A study's summary, arranged for comparing: what was swept, and what may be set against what."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, cmp_to_key
@@ -147,6 +148,7 @@ class View:
                 text
                 for name, text in MARKS.items()
                 if any(x.scores.get(name, 0) > 0 for x in lines)
+                and text not in re.split(r"[-_ ]", label)
             ]
             names[label] = f"{label} ({', '.join(had)})" if had else label
         return names

@@ -30,9 +30,7 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
         (x for x in view.fully_trained if metric.is_known(x.run)), lambda line: line.at(fixed)
     )
     label, words = COSTS[cost]
-    caption = metric.caption(words)
-    if len(view.fully_trained) < len(view.lines):
-        caption += " Each agent has its largest training set."
+    caption = metric.caption(words) + panels.largest_training_note(view)
     if any(_has_settings(own) for lines in groups.values() for own in by_agent(lines).values()):
         caption += (
             " Where an agent has several settings, its line joins those that no cheaper one beats"

@@ -74,6 +74,11 @@ def panelled(
     return style.captioned(figure, caption, note)
 
 
+def largest_training_note(view: View) -> str:
+    """For the caption of a figure of `view.fully_trained`, if that leaves any run out."""
+    return " Each agent has its largest training set." * (len(view.fully_trained) < len(view.lines))
+
+
 def draw_points(
     panel: Axes, x: ArrayLike, estimates: Sequence[Estimate], look: style.Look, **line: Any
 ) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import EllipseCollection
 from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -21,9 +22,10 @@ from beamscout.study.analysis.positions import has_positions, positions_m
 MAX_MAPS = 3
 TICKS_DB = (0, HIT_DB, 3, 10, 30)
 UNSCORED = style.Look("#D55E00", "x", "none")
-INK_PT2 = 6000
-"""The area that a panel's dots share, so that a few are large and thousands do not merge."""
+LEAST_DOT, MOST_DOT = 0.008, 0.035
+"""Of the site's length. A few dots are large, and thousands do not merge."""
 LEAST_MARGIN_M = 1.0
+TITLE_LETTERS = 26
 
 
 def loss_maps(view: View) -> Iterator[Figure]:
@@ -49,21 +51,23 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
     (left, bottom), (right, top) = (low + high - sides) / 2, (low + high + sides) / 2
     columns, shape = style.columns_for(len(lines)), sides[1] / sides[0]
     width = (3.6 if len(lines) == 1 else 2.5) / max(shape, 1) ** 0.5
-    size = (width + 0.4, width * shape + 0.6 + 0.6 / -(-len(lines) // columns))
+    size = (max(width, 2) + 0.4, width * shape + 0.8 + 0.8 / -(-len(lines) // columns))
     figure, axes = style.new_figure(
         len(lines), columns, panel_inches=size, sharex=True, sharey=True
     )
     figure.least_panel_in = 1.6 if len(lines) > 2 else 2.2
     scale = ScalarMappable(SymLogNorm(HIT_DB, 0.5, vmin=0, vmax=TICKS_DB[-1]), "viridis_r")
     for place, (panel, line) in enumerate(zip(axes, lines, strict=True)):
-        _draw(panel, *places[place], scale)
+        _draw(panel, *places[place], scale, max(sides))
         panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
         slots = "" if np.isnan(spent := line.scores["slots"]) else f", {round(spent, 1):g} slots"
-        style.title(panel, view.names[line.run.label] + slots)
+        style.title(panel, view.names[line.run.label] + slots, TITLE_LETTERS)
         panel.set_xlabel("x (m)" if place >= len(lines) - columns else "")
         panel.set_ylabel("" if place % columns else "y (m)")
     bar = {"ticks": TICKS_DB, "format": "{x:g}", "extend": "max", "location": "bottom"}
-    style.colour_bar(scale, axes, "Loss against the best pair (dB)", aspect=35, pad=0.01, **bar)
+    style.colour_bar(
+        scale, axes, "Loss against the best pair (dB)", aspect=45, shrink=0.8, pad=0.01, **bar
+    )
     figure.axes[-1].minorticks_off()
     if any(np.isnan(losses).any() for _, losses in places):
         style.legend(figure, {"no path, or failed": UNSCORED})
@@ -83,10 +87,15 @@ def _mean_losses(view: View, line: Line) -> tuple[Floats, Floats]:
     return at, totals / np.where(counts > 0, counts, np.nan)
 
 
-def _draw(panel: Axes, at: Floats, losses: Floats, scale: ScalarMappable) -> None:
-    known, area = ~np.isnan(losses), float(np.clip(INK_PT2 / len(at), 1.5, 20))
-    colours = {"c": losses[known], "norm": scale.norm, "cmap": scale.cmap}
-    panel.scatter(*at[known].T, s=area, linewidths=0, **colours)
+def _draw(panel: Axes, at: Floats, losses: Floats, scale: ScalarMappable, length_m: float) -> None:
+    known = ~np.isnan(losses)
+    # In metres, so that the dots shrink with the panel.
+    size = length_m * np.clip(0.6 / len(at) ** 0.5, LEAST_DOT, MOST_DOT)
+    dots = EllipseCollection(
+        size, size, 0, units="xy", offsets=at[known], offset_transform=panel.transData
+    )
+    dots.set(array=losses[known], norm=scale.norm, cmap=scale.cmap, linewidth=0)
+    panel.add_collection(dots, autolim=False)
     panel.plot(*at[~known].T, **UNSCORED.line | {"markersize": 3, "markeredgewidth": 0.6})
     panel.grid(False)
     for axis in (panel.xaxis, panel.yaxis):

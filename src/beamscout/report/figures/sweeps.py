@@ -38,12 +38,13 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
     if is_numeric and linked:
         label = f"{first}, with {', '.join(linked)}"
     fixed = (view.swept_keys | view.condition_keys) - set(axis)
+    caption = metric.caption(", ".join(axis))
+    if any(set(line.variant) - {*axis, *fixed, TRAINING_SIZE} for line in lines):
+        caption += f" At each point, an agent has the variant that gives it {most(view)}."
     if TRAINING_SIZE not in axis:
         kept = set(view.fully_trained)
         lines = [line for line in lines if line in kept]
-    caption = metric.caption(", ".join(axis))
-    if any(set(line.variant) - set(axis) - fixed for line in lines):
-        caption += f" At each point, an agent has the variant that gives it {most(view)}."
+        caption += panels.largest_training_note(view)
     return panels.panelled(
         view,
         grouped(lines, lambda line: line.at(fixed)),

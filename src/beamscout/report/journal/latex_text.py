@@ -4,10 +4,10 @@ import re
 import unicodedata
 
 TEXT = {
-    **{letter: "\\" + letter for letter in "#$%&_"},
+    **{letter: "\\" + letter for letter in "#%&_"},
     # A bracket or a star that starts a row would be read as an option of the `\\` before it.
     **{letter: "{" + letter + "}" for letter in "[]*"},
-    **{"\\": r"$\backslash$", "{": r"$\{$", "}": r"$\}$", "~": r"\~{}", "^": r"\^{}"},
+    **{"$": r"$\$$", "\\": r"$\backslash$", "{": r"$\{$", "}": r"$\}$", "~": r"\~{}", "^": r"\^{}"},
     **{'"': r"\texttt{\char34}", "`": r"\`{}", "'": "{'}", "–": "{--}", "—": "{---}"},
     **{"‘": "{`}", "’": "{'}", "“": "{``}", "”": "{''}", "…": r"\ldots{}"},
     **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}", "ø": r"\o{}"},

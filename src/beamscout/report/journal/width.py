@@ -23,7 +23,7 @@ LABELS_IN = 0.6
 """About what the labels of a panel take, of its height or its width."""
 NAMES_SHARE = 0.45
 """Of a panel's width: the most that the names of its rows may take."""
-MOST_HEIGHT_IN = 3.0
+MOST_HEIGHT_IN, MOST_MAP_IN = 3.0, 5.0
 LEAST_ENTRY_IN = 0.8
 TIGHT_LEGEND = {
     "borderpad": 0,
@@ -57,7 +57,7 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
     for text in figure.findobj(Text):
         text.set_fontsize(style.SMALL_PT)
     # It starts with room to spare, since a layout that does not fit is not worked out at all.
-    panel_in = _panel_height(figure, column_in)
+    panel_in = _panel_height(figure, (width_in - LABELS_IN) / columns)
     figure.set_size_inches(width_in, rows * (panel_in + 3 * LABELS_IN) + 2 * LABELS_IN)
     for text in figure.texts:
         lettering.wrap(text, width_in - 2 * EDGE_IN)
@@ -91,11 +91,10 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
     return figure
 
 
-def _panel_height(figure: style.PanelFigure, column_in: float) -> float:
+def _panel_height(figure: style.PanelFigure, plot_in: float) -> float:
     """Of the plotting area. A figure that has stated a height needs it, as for a list of agents."""
-    plot_in = column_in - LABELS_IN
     if figure.panels[0].get_aspect() == 1:
-        return plot_in * figure.panels[0].get_data_ratio()
+        return min(plot_in * figure.panels[0].get_data_ratio(), MOST_MAP_IN)
     if figure.panel_inches:
         return figure.panel_inches[1] - LABELS_IN
     shape = 0.68 if len(figure.panels) == 1 else 0.52
