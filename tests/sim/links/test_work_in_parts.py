@@ -1,12 +1,15 @@
 """Long bursts and moving channels are worked on in parts, which must change no result."""
 
+import gc
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 
 from beamscout import AntennaArray, Codebook
 from beamscout.agents.baselines.exhaustive import Exhaustive
+from beamscout.sim.antenna.steering import PlaneWaves
 from beamscout.sim.links import path_link
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import LinkSettings
@@ -47,13 +50,13 @@ def test_the_size_of_a_part_bounds_the_memory_and_changes_no_score(keys, monkeyp
 
 @pytest.mark.parametrize("keys", [{"motion": {"speed_mps": 3}}, {"blockage": {"rate_per_s": 99}}])
 def test_beam_gains_are_computed_once_where_only_the_paths_gains_change(keys, monkeypatch):
-    sizes, response = [], Codebook.response
+    sizes, table = [], PlaneWaves.table
 
-    def counting(codebook, y, z):
-        sizes.append(len(y))
-        return response(codebook, y, z)
+    def counting(waves, scales):
+        sizes.append(waves.count)
+        return table(waves, scales)
 
-    monkeypatch.setattr(Codebook, "response", counting)
+    monkeypatch.setattr(PlaneWaves, "table", counting)
     monkeypatch.setattr(path_link, "WORKING_ENTRIES", 1)
     row(channel={"paths": 7}, link={"beam_squint": False}, **keys)
     assert sizes.count(7) == 2
@@ -66,3 +69,21 @@ def test_a_repeated_beam_shares_noise_on_any_number_of_chains(chains):
     assert not receiver.shares_noise(beams)
     beams[0, -1] = beams[0, 0]
     assert receiver.shares_noise(beams)
+
+
+@pytest.mark.parametrize("direction", ["uplink", "downlink"])
+def test_a_finished_trial_frees_its_arrays_without_the_garbage_collector(direction):
+    keys = {"ue": {"antennas": 64}, "bs": {"antennas": 64}, "link": {"direction": direction}}
+    setup = Setup.model_validate(keys)
+    play = partial(simulate, setup, Exhaustive, budget_slots=setup.exhaustive_slots)
+    play(0)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for trial in range(10):
+            play(trial)
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert kept < 10 * 64 * 64 * 8
