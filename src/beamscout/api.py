@@ -92,7 +92,11 @@ class Study(Results):
         return latex(self, table, columns, agents, where)
 
     def save(
-        self, folder: Folder, items: Mapping[str, "Figure | str"], force: bool = False
+        self,
+        folder: Folder,
+        figures: Mapping[str, "Figure"] | None = None,
+        tables: Mapping[str, str] | None = None,
+        force: bool = False,
     ) -> list[Path]:
         """Write each figure as `NAME.pdf` and `NAME.png`, and each LaTeX table as `NAME.tex`.
 
@@ -100,7 +104,8 @@ class Study(Results):
         """
         from beamscout.report.journal.files import save
 
-        return save(Output(folder, [*self.inputs, *stored_inputs(self)], force), items)
+        output = Output(folder, [*self.inputs, *stored_inputs(self)], force)
+        return save(output, figures or {}, tables or {})
 
     def write(self, folder: Folder, report: bool = True, force: bool = False) -> None:
         """Write the tables, the resolved scenario and, with `report`, the figures and the page.

@@ -65,9 +65,9 @@ def report(
     draws = width_in is not None or metric or x is not None
     if draws or latex or agent or where or out:
         rows: dict[str, Any] = {"agents": agent, "where": _conditions(where)}
-        items: dict[str, Any] = latex_tables(stored, column, **rows) if latex else {}
+        tables = latex_tables(stored, column, **rows) if latex else {}
         figures = stored.figures(width_in, metric=metric, x=x, **rows) if draws or not latex else {}
-        print(*stored.save(out or folder / "paper", figures | items, force), sep="\n")
+        print(*stored.save(out or folder / "paper", figures, tables, force), sep="\n")
         if tall := [
             name for name, each in figures.items() if each.get_figheight() > PAGE_HEIGHT_IN
         ]:
