@@ -11,7 +11,7 @@ import pandas as pd
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats
-from beamscout.study.analysis.paired_test import Difference, paired_test
+from beamscout.study.analysis.paired_test import FEWEST_DIFFERING, Difference, paired_test
 from beamscout.study.analysis.results import Results, variant_cells
 from beamscout.study.storage.record import RunRecord
 
@@ -114,8 +114,13 @@ def _compared(results: Results, first: RunRecord, second: RunRecord, metric: str
         notes.append("a failed trial is a miss, with no rate")
     if not known.any() and metric in ("top3", "top5") and len(a):
         notes.append("an agent does not rank the pairs")
-    a, b, links = a[known], b[known], np.broadcast_to(groups[:, None], known.shape)[known]
+    links = np.broadcast_to(groups[:, None], known.shape)
+    hit_a, hit_b = (block_scores(results, run, "hit_rate")[kept] for run, kept in sides)
+    misses = len(np.unique(links[hit_a != hit_b]))
+    a, b, links = a[known], b[known], links[known]
     found = paired_test(a, b, links, 1.0 if metric in SHARES else None)
+    if metric in (*RATES, "loss_db") and misses < FEWEST_DIFFERING and not found.note:
+        notes.append(f"their hits differ on only {misses} links, so the interval may be too narrow")
     means = [float(each.mean()) if each.size else math.nan for each in (a, b)]
     return _row(means, found, {"links": len(np.unique(links)), **counts}, notes)
 
