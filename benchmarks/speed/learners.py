@@ -30,7 +30,7 @@ from beamscout.study.scenario.loading import load_scenario
 from beamscout.tools.cross_validation import Sample
 
 SEED = 2027
-CHANNELS = {128: 7, 1024: 1}
+CHANNELS = {128: 15, 1024: 3}
 SLACK, REPEATS = 1.1, 3
 PEER_SWEEPS = (1, 2, 3, 4, 5, 7, 10, 14, 20)
 OUR_SWEEPS = (*PEER_SWEEPS, 30, 50)
