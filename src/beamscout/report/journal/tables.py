@@ -36,6 +36,7 @@ FORMS = {
     "slots": ("Slots", 1, 1),
     "rounds": ("Rounds", 1, 1),
     "omega90": ("Ω90 (slots)", 1, 1),
+    "rank": ("Rank", 1, 0),
     "best_hit_rate": ("Best hit rate (%)", 100, 1),
     "best_hit_slots": ("at slots", 1, 1),
 }
@@ -140,11 +141,14 @@ def _as_typed(cell: Any) -> Cell:
 
 
 def _scores(rows: pd.DataFrame, name: str) -> Column:
-    values, plain = rows[name], name.replace("_", " ").capitalize().replace("Omega90", "Ω90")
+    values, plain = rows[name], name.replace("_", " ").capitalize()
     if values.dtype.kind not in "iuf":
         return Column(plain, ["–" if pd.isna(x) else cell_text(x) for x in values], is_number=False)
     is_whole = (values.dropna() % 1 == 0).all()
-    title, factor, decimals = FORMS.get(name, (plain, 1, 0 if is_whole else None))
+    # A score within a cap on the rounds, such as `omega90_3_rounds`, has that score's form.
+    score, *cap = re.split(r"_(\d+_rounds?)$", name)
+    title, factor, decimals = FORMS.get(score, (plain, 1, 0 if is_whole else None))
+    title += f", {cap[0].replace('_', ' ')}" if cap and score in FORMS else ""
 
     def number(value: float) -> str:
         form = ".3g" if decimals is None and abs(value) < 100 else f",.{decimals or 0}f"

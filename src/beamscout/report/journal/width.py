@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from beamscout.core.errors import InputError
 from beamscout.report import style
-from beamscout.report.journal import lettering
+from beamscout.report.journal import inset_text, lettering
 
 LEAST_WIDTH_IN, MOST_WIDTH_IN = 2, 20
 EDGE_IN = 0.05
@@ -69,7 +69,9 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
             text.set_in_layout(False)
 
     _lay_out(figure, legend_in)
-    height_in = _size(panels[0])[1]
+    plot_in, height_in = _size(panels[0])
+    if figure.panel_inches:
+        inset_text.keep_columns(panels, figure.panel_inches[0] - LABELS_IN, plot_in)
     panel_in = max(panel_in, *(1.05 * height_in * lettering.crowding(x.yaxis) for x in panels))
     for panel in panels:
         lettering.wrap(panel.yaxis.label, panel_in + 2 * EDGE_IN)
@@ -83,11 +85,7 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
     figure.set_figheight(figure.get_figheight() + rows * (panel_in - _size(panels[0])[1]))
     _lay_out(figure, legend_in)
     for place, panel in enumerate(panels):
-        right_in = panel.get_position().x1 * width_in
-        for text in panel.texts:
-            lettering.keep_inside(text, place % columns * column_in + EDGE_IN, right_in)
-            if lettering.box_of(text).x0 < right_in - _size(panel)[0]:
-                panel.spines["left"].set_visible(False)
+        inset_text.keep_headings(panel, place % columns * column_in + EDGE_IN)
     return figure
 
 
