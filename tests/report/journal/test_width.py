@@ -85,6 +85,16 @@ def test_many_names_and_ticks_fit_any_width(width_in):
     assert faults(figure) == []
 
 
+def test_columns_of_numbers_stay_apart_and_clear_of_the_data():
+    figure, (panel,) = style.new_figure(panel_inches=(6, 2))
+    (data,) = panel.plot([0, 7], [0, 0])
+    panel.set(xlim=(0, 10), yticks=[0], yticklabels=["an agent"])
+    place = {"transform": panel.get_yaxis_transform(), "ha": "right"}
+    numbers = [panel.text(across, 0, "128.8", **place) for across in (0.83, 0.91, 0.99)]
+    assert faults(fit_width(figure, 3.5)) == []
+    assert data.get_window_extent().x1 < numbers[0].get_window_extent().x0
+
+
 def test_a_saved_file_has_that_width_and_truetype_whatever_the_users_settings(small_study):
     figure = small_study(agents=["exhaustive"]).figures(width_in=3.5)["rate_vs_overhead"]
     with matplotlib.rc_context({"savefig.bbox": "tight", "pdf.fonttype": 3}):

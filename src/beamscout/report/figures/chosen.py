@@ -37,6 +37,8 @@ def figures(
         check_width(width_in)
     runs = chosen_runs(results, agents, where)
     view = View(results, runs)
+    if not view.lines and (agents or metric or x or where):
+        raise InputError(f"no trial of these runs of '{results.name}' has finished")
     scores = [_scored(view, name) for name in listed(metric)]
     if x is not None:
         found = named(_against(view, x, scores), width_in)

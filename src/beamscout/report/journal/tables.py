@@ -38,9 +38,11 @@ FORMS = {
     "omega90": ("Ω90 (slots)", 1, 1),
     "rank": ("Rank", 1, 0),
     "best_hit_rate": ("Best hit rate (%)", 100, 1),
-    "best_hit_slots": ("at slots", 1, 1),
+    "best_hit_slots": ("Slots at the best hit rate", 1, 1),
 }
 """A column's title, the factor that gives its unit, and its decimals."""
+ON_REQUEST_ONLY = "rank", "rounds", "agent_ms", "best_hit_slots", "trials"
+"""Without the columns that start so, a leaderboard fits across one page."""
 NO_LEADERBOARD = "there is no leaderboard, as no agent ran with several budgets or options"
 
 
@@ -130,7 +132,7 @@ def _leaderboard(board: Board) -> Contents:
         f"Leaderboard of {board.results.name}. Ω90 is the fewest mean slots at which 90% of "
         "trials hit, and is left out where no run did."
     )
-    return Contents(keys, rows, [x for x in rows if x not in ("agent_ms", "trials")], caption)
+    return Contents(keys, rows, [x for x in rows if not x.startswith(ON_REQUEST_ONLY)], caption)
 
 
 def _as_typed(cell: Any) -> Cell:

@@ -54,7 +54,9 @@ def block_scores(results: Results, run: RunRecord, metric: str) -> Floats:
         rates = results.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL")
         return rates * (run.users if metric == "sum_rate" else 1)
     if metric == "outage_share":
-        return results.column(run, "coalesce(outage, 1)")
+        # Format 1, whose rows have no group, knew no outage on scans without a noise floor.
+        outage = "outage" if run.has_rate else "iif(group_id IS NULL, error IS NOT NULL, outage)"
+        return results.column(run, f"coalesce({outage}, 1)")
     if metric not in SHARES:
         values = results.column(run, metric)
         return np.where(np.isfinite(values), values, np.nan)
