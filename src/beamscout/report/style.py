@@ -82,7 +82,7 @@ LOOKS = {
     "exhaustive": Look("#000000", "*", DASHED),
 }
 GENIE = Look(GREY, "", DOTTED)
-DASHES = "-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))
+DASHES: list[Dash] = ["-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))]
 MARKERS = [
     (marker, is_hollow)
     for markers in ("so^Dv", "X<>Pdph")

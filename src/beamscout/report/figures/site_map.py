@@ -96,7 +96,8 @@ def _draw(panel: Axes, at: Floats, losses: Floats, scale: ScalarMappable, length
     )
     dots.set(array=losses[known], norm=scale.norm, cmap=scale.cmap, linewidth=0)
     panel.add_collection(dots, autolim=False)
-    panel.plot(*at[~known].T, **UNSCORED.line | {"markersize": 3, "markeredgewidth": 0.6})
+    (crosses,) = panel.plot(*at[~known].T, **UNSCORED.line)
+    crosses.set(markersize=3, markeredgewidth=0.6)
     panel.grid(False)
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_major_locator(MaxNLocator(4))

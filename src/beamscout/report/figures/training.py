@@ -19,17 +19,18 @@ def training_curves(view: View) -> dict[Cells, list[Line]]:
     # A key that was swept together with the size cannot be held fixed.
     linked = {key for axis in view.axes if TRAINING_SIZE in axis for key in axis}
     budgets = {key for line in view.lines for key in line.variant if is_budget(key)}
-    for keys in (budgets, set()):
-        fixed = (view.swept_keys | view.condition_keys | keys) - linked
-        groups = grouped(view.lines, lambda line: line.at(fixed))  # noqa: B023
-        curves = {
+
+    def curves(held: set[str]) -> dict[Cells, list[Line]]:
+        groups = grouped(view.lines, lambda line: line.at(held - linked))
+        return {
             cells: lines
             for cells, lines in groups.items()
             if any(len(_by_size(own)) > 1 for own in by_agent(lines).values())
         }
-        if curves:
-            break
-    return curves
+
+    # A varied budget has a panel for each of its values, unless it moves with the size.
+    fixed = view.swept_keys | view.condition_keys
+    return curves(fixed | budgets) or curves(fixed)
 
 
 def against_training(view: View, metric: Metric) -> Figure:

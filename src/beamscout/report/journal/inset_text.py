@@ -22,7 +22,7 @@ def keep_columns(panels: list[Axes], drawn_in: float, now_in: float) -> None:
     for panel, limits in [(panel, panel.get_xlim()) for panel in panels]:
         scale = panel.xaxis.get_transform()
         left, right = scale.transform(limits).ravel()
-        panel.set_xlim(scale.inverted().transform([left, left + stretch * (right - left)]).ravel())
+        panel.set_xlim(*scale.inverted().transform([left, left + stretch * (right - left)]).ravel())
 
 
 def keep_headings(panel: Axes, left_in: float) -> None:

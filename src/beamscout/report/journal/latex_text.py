@@ -55,7 +55,7 @@ def _letter(letter: str) -> str:
         return f"${{{MATH[letter]}}}$"
     if letter.isascii() and letter.isprintable():
         return letter
-    base, *marks = unicodedata.normalize("NFKD", letter)
+    base, *marks = list(unicodedata.normalize("NFKD", letter))
     if not any(map(unicodedata.combining, marks)) and base != letter:
         return "".join(map(_letter, (base, *marks)))
     if base.isascii() and base.isalpha() and set(marks) <= ACCENTS.keys():
