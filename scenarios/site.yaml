@@ -19,7 +19,7 @@ agents:
     label: mf-trained
     trained: true
     vary: &sizes                   # the three budgets, and smaller training sets at the least of them
-      budget.slots, training.trials: [[4, 30], [4, 100], [4, 500], [4, null], [8, null], [16, null]]
+      budget.slots, training.trials: [[4, 30], [4, 100], [4, null], [8, null], [16, null]]
   - {agent: mlp, label: mlp-trained, trained: true, vary: *sizes}
   - {agent: mlp, label: mlp-learned-beams, trained: true, sounding: learned, vary: *budgets}
   - {agent: mixture, vary: *sizes}

@@ -36,7 +36,9 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
             " Where an agent has several settings, its line joins those that no cheaper one beats"
             " on hit rate, and the rest are faint."
         )
-    is_log = panels.spans_decades(_spent(view.lines, cost))
+    is_log = panels.spans_decades(
+        _spent(list(filter(metric.is_scored, view.lines)) or view.lines, cost)
+    )
     draw = partial(_draw, view, metric, cost, is_log)
     return panels.panelled(view, groups, draw, (label, metric.label), caption, of=metric)
 

@@ -25,6 +25,7 @@ NAMES_SHARE = 0.45
 """Of a panel's width: the most that the names of its rows may take."""
 MOST_HEIGHT_IN, MOST_MAP_IN = 3.0, 5.0
 LEAST_ENTRY_IN = 0.8
+LEGEND_SHARES = 1.25, 1
 TIGHT_LEGEND = {
     "borderpad": 0,
     "borderaxespad": 0,
@@ -138,14 +139,18 @@ def _legend_below(figure: style.PanelFigure, width_in: float) -> float:
             bbox_transform=figure.dpi_scale_trans,
             **TIGHT_LEGEND,
         )
-        if box.get_window_extent().width > room_in * figure.dpi:
+        # Long names first try for more than an even share, which short ones may leave free.
+        for share in LEGEND_SHARES:
+            if box.get_window_extent().width <= room_in * figure.dpi:
+                break
+            name_in = min(share * room_in / columns, room_in) - HANDLE_IN
             for text, label in zip(box.get_texts(), figure.entries, strict=True):
                 text.set_text(label)
-                if not lettering.wrap_at_spaces(text, room_in / columns - HANDLE_IN):
+                if not lettering.wrap_at_spaces(text, name_in):
                     if columns > 1:
                         return math.inf
                     text.set_text(label)
-                    lettering.wrap(text, room_in - HANDLE_IN, max_lines=4)
+                    lettering.wrap(text, name_in, max_lines=4)
         return box.get_window_extent().height / figure.dpi
 
     most = max(1, min(len(figure.entries), int(room_in / LEAST_ENTRY_IN)))
