@@ -69,8 +69,8 @@ class HeldLink(Link):
         total = 0.0
         for first, last in stretches(start, stop, self.jumps):
             snr = snr_of(self.snr_matrix(first))
-            total += (last - first) * spectral_efficiency(snr, self.max_rate)
-        return float(total / (stop - start))
+            total += (last - first) * float(spectral_efficiency(snr, self.max_rate))
+        return total / (stop - start)
 
 
 def spectral_efficiency(snr: Floats | float, max_rate: float | None) -> Floats:

@@ -58,10 +58,10 @@ def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> 
     """
     scales, (first, second) = spectrum.band.energy_nodes.at, wave_pairs(len(gain))
     at_ue, at_bs = ue.products(scales), bs.products(scales)
-    weights = (spectrum.pair_weights * (gain[first] * gain.conj()[second])).reshape(-1, 1)
+    weights: Array = spectrum.pair_weights * (gain[first] * gain.conj()[second])
     if at_ue.dtype.kind == at_bs.dtype.kind == "f":
         weights = weights.real
-    at_ue = at_ue * in_precision(weights, at_ue.real.dtype.type)
+    at_ue = at_ue * in_precision(weights.reshape(-1, 1), at_ue.real.dtype.type)
     if at_bs.dtype.kind == "f":
         snr = np.ascontiguousarray(at_ue.real).T @ at_bs
     else:

@@ -67,6 +67,7 @@ class Spectrum:
     def pair_weights(self) -> Complexes:
         """What each of the `wave_pairs` adds to an energy, (the band's energy nodes, pairs)."""
         first, second = wave_pairs(len(self.delay_s))
+        weights: Array
         if self.band.reach:
             weights = (self.phasors[first] * self.phasors.conj()[second]).T / self.subcarriers
             if (basis := self.band.energy_nodes.basis) is not None:
@@ -119,7 +120,7 @@ def _strong_modes(gram: Complexes) -> tuple[Floats, Complexes]:
 
 @lru_cache(maxsize=1)
 def _of_delays(delay_s: bytes, band: Band) -> Spectrum:
-    return Spectrum(np.frombuffer(delay_s), band)
+    return Spectrum(np.frombuffer(delay_s).copy(), band)
 
 
 def _mix(by_term: Array, columns: Complexes) -> Complexes:

@@ -26,7 +26,7 @@ class Receiver:
 
     def shares_noise(self, bs: Array) -> bool:
         """Whether, in any slot, two chains' beams may not be orthogonal."""
-        return self.settings.noise == "drawn" and np.count_nonzero(self._sharing_slots(bs)) > 0
+        return self.settings.noise == "drawn" and bool(np.count_nonzero(self._sharing_slots(bs)))
 
     def energies(self, snr: Floats) -> Floats:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
