@@ -118,7 +118,7 @@ def test_filters_combine_survive_sorting_print_and_reset(folder, sent, program, 
     assert "budget.slots" not in on_paper
     section.get_by_role("button", name="Reset").click()
     assert {len(rows_of(table)) for table in section.locator("table").all()} == {72}
-    assert section.locator(".shown").inner_text() == ""
+    assert section.locator(".shown").inner_text() == "72 rows."
 
 
 def test_a_label_stays_text_in_the_saved_table(folder, sent, save, tmp_path):

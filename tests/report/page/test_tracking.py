@@ -54,7 +54,7 @@ def test_the_page_says_when_the_beam_was_lost_and_what_that_means(folder, sent):
     assert rows["Stays"] == ["0.3–0.5, 0.8–1.0", "0.3–0.5", "2", "0.3–0.5, 0.7–1.0", "0", "1 of 1"]
     assert rows["exhaustive"] == ["never", "", "0", "0.7–0.8", "0", "0 of 1"]
     assert "exhaustive never lost the beam" in page.inner_text(".answer")
-    assert "fell by 40 dB between 0.6 and 0.7 s" in page.inner_text(".answer")
+    assert "fell by 40 dB, mostly between 0.6 and 0.7 s" in page.inner_text(".answer")
     assert page.locator("#tracking dfn").all_inner_texts() == [
         "lost",
         "spell",

@@ -38,7 +38,7 @@ function filter(listing) {
     .map((menu) => `${menu.previousElementSibling.textContent} = ${menu.selectedOptions[0].text}`);
   listing.querySelector(".shown").textContent = chosen.length
     ? `Showing ${count} of ${rows.length} rows: ${chosen.join(", ")}.`
-    : "";
+    : `${rows.length} rows.`;
 }
 
 for (const listing of document.querySelectorAll(".listing")) {

@@ -66,13 +66,16 @@ def _fade(course: Course) -> list[str]:
     """The deepest fall of the best pair's power, from any block to a later one."""
     level_db = course.best_snr_db
     falls_db = np.maximum.accumulate(level_db) - level_db
-    if falls_db[end := int(falls_db.argmax())] < NOTABLE_FALL_DB:
+    lowest = int(falls_db.argmax())
+    if (depth_db := falls_db[lowest]) < NOTABLE_FALL_DB:
         return []
-    if np.isinf(course.loss_db[end]):
-        return [f"At {_seconds(course, end)} s the link had no path at all."]
-    start = int(np.flatnonzero(falls_db[:end] == 0)[-1])
-    during = f"between {_seconds(course, start)} and {_seconds(course, end)} s"
-    return [f"The best pair's own power fell by {falls_db[end]:.0f} dB {during}."]
+    if np.isinf(course.loss_db[lowest]):
+        return [f"At {_seconds(course, lowest)} s the link had no path at all."]
+    # The middle half of the fall, since the peak and the trough may be long before and after it.
+    start = int(np.flatnonzero(falls_db[:lowest] <= depth_db / 4)[-1])
+    stop = start + int(np.argmax(falls_db[start:] >= 3 * depth_db / 4))
+    during = f"mostly between {_seconds(course, start)} and {_seconds(course, stop)} s"
+    return [f"The best pair's own power fell by {depth_db:.0f} dB, {during}."]
 
 
 def _trials_with_a_loss(line: Line) -> Entry:

@@ -3,7 +3,7 @@
 import io
 import itertools
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,8 +40,8 @@ MAX_ROWS = 2000
 NOTEBOOK_ROWS = 60
 NOTEBOOK_FIGURES = 2
 PHONE_WIDTH_IN = 3.4
-PHONE_PANELS = 4
-"""More panels would be slow to lay out again, and long in one column. Their figure scrolls."""
+PHONE_PANELS = 8
+"""So many in all are laid out again for a phone, which takes time. Other figures scroll there."""
 
 _templates = Environment(
     loader=PackageLoader("beamscout.report.page.writing", "."),
@@ -73,12 +73,11 @@ def report_files(runs: Sequence[RunRecord]) -> list[str]:
 
 def write_report(results: Results, output: Output) -> None:
     """Write `figures/` and `report.html`, and remove the figures of an earlier report."""
-    view, board, pictures = View(results), Board(results), []
+    view, board = View(results), Board(results)
     ranking = ranking_of(board) if view.has_leaderboard else pd.DataFrame()
     if len(ranking):
         write_table(output, "leaderboard.csv", ranking)
-    for name, figure in named_figures(view, board):
-        pictures.append(_saved_picture(output, name, figure))
+    pictures = list(_saved_pictures(output, named_figures(view, board)))
     output.clear("leaderboard.csv", *style.file_names(*(f"figures/{x}" for x in NAME_PATTERNS)))
     sent = portable(results)
     tables = ["summary.csv", *["leaderboard.csv"] * bool(len(ranking))]
@@ -129,14 +128,16 @@ def _findings(view: View, max_rows: int) -> dict[str, Any]:
     }
 
 
-def _saved_picture(output: Output, name: str, figure: Figure) -> Picture:
-    png, pdf = style.save_in(output, f"figures/{name}", figure)
-    picture = _picture(name, figure, png.read_bytes())
-    picture = picture._replace(pdf=_address("application/pdf", pdf.read_bytes()))
-    if len(figure.axes) > PHONE_PANELS:
-        return picture
-    fit_width(figure, PHONE_WIDTH_IN).set_layout_engine(None)
-    return picture._replace(phone_png=_image(style.png_bytes(figure)))
+def _saved_pictures(output: Output, figures: Iterable[tuple[str, Figure]]) -> Iterator[Picture]:
+    phone_panels = PHONE_PANELS
+    for name, figure in figures:
+        png, pdf = (file.read_bytes() for file in style.save_in(output, f"figures/{name}", figure))
+        picture = _picture(name, figure, png)._replace(pdf=_address("application/pdf", pdf))
+        if len(figure.axes) <= phone_panels:
+            phone_panels -= len(figure.axes)
+            fit_width(figure, PHONE_WIDTH_IN).set_layout_engine(None)
+            picture = picture._replace(phone_png=_image(style.png_bytes(figure)))
+        yield picture
 
 
 def _picture(name: str, figure: Figure, png: bytes) -> Picture:
