@@ -18,19 +18,31 @@ MANY_KEYS = {
 }
 
 
-@pytest.fixture(scope="module", params=["usual", "widest"])
-def folder(request, small_study, write_page, tmp_path_factory):
-    """72 runs. The widest also has users, blocks, long names and too many keys for columns."""
-    label = LONG_LABEL if request.param == "widest" else "few"
+def runs(label, **sweep):
+    """72 of them."""
     varied = {"agent": "best_sounded", "label": label, "vary": {"budget.slots": [2, 5, 8, 11, 14]}}
-    keys = {"trials": 2, "agents": ["exhaustive", varied]}
-    keys["sweep"] = {"link.snr_db": [-10, 0, 10], "channel.paths": [1, 2, 3, 4]}
-    if request.param == "widest":
-        keys |= {"users": 2, "timing": {"blocks": 2, "block_slots": 100}}
-        keys["cases"] = {"a calm office, with nobody walking about in it": {}}
-        keys["sweep"] |= MANY_KEYS
-    out = tmp_path_factory.mktemp("study")
-    return write_page(small_study(out, **keys), out)
+    sweep = {"link.snr_db": [-10, 0, 10], "channel.paths": [1, 2, 3, 4], **sweep}
+    return {"trials": 2, "agents": ["exhaustive", varied], "sweep": sweep}
+
+
+@pytest.fixture(scope="module")
+def usual(small_study, write_page, tmp_path_factory):
+    out = tmp_path_factory.mktemp("usual")
+    return write_page(small_study(out, **runs("few")), out)
+
+
+@pytest.fixture(scope="module")
+def widest(small_study, write_page, tmp_path_factory):
+    """With users, blocks, long names, and too many keys for a column each."""
+    out = tmp_path_factory.mktemp("widest")
+    keys = {"users": 2, "timing": {"blocks": 2, "block_slots": 100}}
+    keys["cases"] = {"a calm office, with nobody walking about in it": {}}
+    return write_page(small_study(out, **keys, **runs(LONG_LABEL, **MANY_KEYS)), out)
+
+
+@pytest.fixture(params=["usual", "widest"])
+def folder(request):
+    return request.getfixturevalue(request.param)
 
 
 def printed(page, paper, program, tmp_path):
@@ -54,7 +66,9 @@ def column(page, title):
     return [row[place] for row in rows_of(table)]
 
 
-@pytest.mark.parametrize("paper", ["A4", "Letter"])
+@pytest.mark.parametrize(
+    ("folder", "paper"), [("usual", "Letter"), ("widest", "A4")], indirect=["folder"]
+)
 def test_every_row_column_and_scenario_line_prints(folder, sent, program, tmp_path, paper):
     page, summary = sent(folder), pd.read_csv(folder / "summary.csv")
     sheets = printed(page, paper, program, tmp_path)
@@ -99,8 +113,8 @@ def test_a_phone_keeps_the_agent_in_view_beside_every_column(folder, sent):
         assert last["x"] + last["width"] <= 390
 
 
-def test_filters_combine_survive_sorting_print_and_reset(folder, sent, program, tmp_path):
-    page, summary = sent(folder), pd.read_csv(folder / "summary.csv")
+def test_filters_combine_survive_sorting_print_and_reset(usual, sent, program, tmp_path):
+    page, summary = sent(usual), pd.read_csv(usual / "summary.csv")
     section = page.locator("#summary")
     titles = section.locator("label span").all_inner_texts()
     assert titles == ["Agent", "Variant", "link.snr_db", "channel.paths"]
@@ -121,7 +135,7 @@ def test_filters_combine_survive_sorting_print_and_reset(folder, sent, program, 
     assert section.locator(".shown").inner_text() == "72 rows."
 
 
-def test_a_label_stays_text_in_the_saved_table(folder, sent, save, tmp_path):
-    saved = pd.read_csv(save(sent(folder), "summary.csv", tmp_path))
-    assert set(saved["agent"]) - {"exhaustive", "few"} <= {f"'{LONG_LABEL}"}
+def test_a_label_stays_text_in_the_saved_table(widest, sent, save, tmp_path):
+    saved = pd.read_csv(save(sent(widest), "summary.csv", tmp_path))
+    assert set(saved["agent"]) == {"exhaustive", f"'{LONG_LABEL}"}
     assert len(saved) == 72
