@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from beamscout.core.errors import InputError
 from beamscout.report import style
-from beamscout.report.journal import lettering
+from beamscout.report.journal import inset_text, lettering
 
 LEAST_WIDTH_IN, MOST_WIDTH_IN = 2, 20
 EDGE_IN = 0.05
@@ -25,6 +25,7 @@ NAMES_SHARE = 0.45
 """Of a panel's width: the most that the names of its rows may take."""
 MOST_HEIGHT_IN, MOST_MAP_IN = 3.0, 5.0
 LEAST_ENTRY_IN = 0.8
+LEGEND_SHARES = 1.25, 1
 TIGHT_LEGEND = {
     "borderpad": 0,
     "borderaxespad": 0,
@@ -69,7 +70,9 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
             text.set_in_layout(False)
 
     _lay_out(figure, legend_in)
-    height_in = _size(panels[0])[1]
+    plot_in, height_in = _size(panels[0])
+    if figure.panel_inches:
+        inset_text.keep_columns(panels, figure.panel_inches[0] - LABELS_IN, plot_in)
     panel_in = max(panel_in, *(1.05 * height_in * lettering.crowding(x.yaxis) for x in panels))
     for panel in panels:
         lettering.wrap(panel.yaxis.label, panel_in + 2 * EDGE_IN)
@@ -83,11 +86,7 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
     figure.set_figheight(figure.get_figheight() + rows * (panel_in - _size(panels[0])[1]))
     _lay_out(figure, legend_in)
     for place, panel in enumerate(panels):
-        right_in = panel.get_position().x1 * width_in
-        for text in panel.texts:
-            lettering.keep_inside(text, place % columns * column_in + EDGE_IN, right_in)
-            if lettering.box_of(text).x0 < right_in - _size(panel)[0]:
-                panel.spines["left"].set_visible(False)
+        inset_text.keep_headings(panel, place % columns * column_in + EDGE_IN)
     return figure
 
 
@@ -140,14 +139,18 @@ def _legend_below(figure: style.PanelFigure, width_in: float) -> float:
             bbox_transform=figure.dpi_scale_trans,
             **TIGHT_LEGEND,
         )
-        if box.get_window_extent().width > room_in * figure.dpi:
+        # Long names first try for more than an even share, which short ones may leave free.
+        for share in LEGEND_SHARES:
+            if box.get_window_extent().width <= room_in * figure.dpi:
+                break
+            name_in = min(share * room_in / columns, room_in) - HANDLE_IN
             for text, label in zip(box.get_texts(), figure.entries, strict=True):
                 text.set_text(label)
-                if not lettering.wrap_at_spaces(text, room_in / columns - HANDLE_IN):
+                if not lettering.wrap_at_spaces(text, name_in):
                     if columns > 1:
                         return math.inf
                     text.set_text(label)
-                    lettering.wrap(text, room_in - HANDLE_IN, max_lines=4)
+                    lettering.wrap(text, name_in, max_lines=4)
         return box.get_window_extent().height / figure.dpi
 
     most = max(1, min(len(figure.entries), int(room_in / LEAST_ENTRY_IN)))
