@@ -27,14 +27,18 @@ def denoised(levels: Floats, deviation: float) -> Floats:
     """
     flat = levels.reshape(len(levels), -1)
     cleaned = np.empty_like(flat)
-    for group in _groups(flat - flat.mean(axis=1, keepdims=True), np.arange(len(flat))):
+    shapes = (flat - flat.mean(axis=1, keepdims=True)) / deviation
+    for group in _groups(shapes, np.arange(len(flat))):
         mean = flat[group].mean(axis=0)
         cleaned[group] = mean + _shrunk(flat[group] - mean, deviation)
     return cleaned.reshape(levels.shape)
 
 
 def _groups(shapes: Floats, members: Ints) -> list[Ints]:
-    """Halve the sweeps, again and again, along the direction in which their shapes vary most."""
+    """Halve the sweeps, again and again, along the direction in which their shapes vary most.
+
+    `shapes` has an error of unit deviation.
+    """
     if len(members) <= GROUP_SWEEPS:
         return [members]
     sample = shapes[members[:: -(-len(members) // SPLIT_SWEEPS)]]
@@ -43,6 +47,9 @@ def _groups(shapes: Floats, members: Ints) -> list[Ints]:
     for _ in range(SPLIT_STEPS):
         direction = sample.T @ (sample @ direction)
         direction /= np.linalg.norm(direction) or 1
+    if np.std(sample @ direction) <= 1 + (sample.shape[1] / len(sample)) ** 0.5:
+        # The error alone varies this much, and a split on it would stay in the halves' means.
+        return [members]
     halves = np.array_split(members[np.argsort(shapes[members] @ direction, kind="stable")], 2)
     return [group for half in halves for group in _groups(shapes, half)]
 

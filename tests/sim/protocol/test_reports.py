@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from beamscout import Decision, Probe
+from beamscout.agents.registry import AGENTS, agent_class
 from beamscout.sim.settings.sections import LinkSettings
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
@@ -97,3 +98,22 @@ def test_a_training_sweep_is_what_probes_of_one_report_each_would_give():
     (sweep,) = recorded(setup, np.array([[0, 0]]), setup.task(Streams(0, 0))).rse
     probes = [np.divmod(np.arange(32)[at : at + 5], 16) for at in range(0, 32, 5)]
     np.testing.assert_allclose(sweep.ravel(), np.concatenate([seen(setup, *p) for p in probes]))
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_every_agent_plays_on_reports_or_says_why_not(name):
+    link = {"direction": "downlink", "snr_db": 20, "report": {"beams": 2, "error_db": 1}}
+    keys = {"ue": {"antennas": 2}, "bs": {"antennas": 8}, "timing": {"blocks": 2}}
+    setup, agent = (
+        Setup.model_validate(keys | {"link": link, "budget": {"slots": 8}}),
+        agent_class(name)(),
+    )
+    task = setup.task(Streams(0, 0), setup.budget_for(agent))
+    if reason := agent.refusal(task):
+        assert "complex samples" in reason
+        return
+    with np.errstate(divide="raise", invalid="raise", over="raise"):
+        if getattr(agent, "uses_training", False):
+            agent.fit(recorded(setup, np.c_[:20, np.zeros(20, int)], task))
+        rows = simulate(setup, lambda: agent, 0, budget_slots=task.budget)
+    assert np.isfinite([row["loss_db"] for row in rows]).all()

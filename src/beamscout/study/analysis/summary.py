@@ -35,6 +35,7 @@ def summarise(store: Store, run: RunRecord, exhaustive: RunRecord | None) -> dic
     line |= _with_interval("rate_vs_exhaustive", versus)
     line["loss_db_median"], line["loss_db_p90"] = _quantiles(loss, [0.5, 0.9])
     line |= {name: _of_known(np.mean, store.column(run, name)) for name in MEANS}
+    line["overhead_saved"] = 1 - line["overhead"]
     # The first trial in each process also loads code, which a mean would charge to the agent.
     line["agent_ms"] = _of_known(np.median, store.column(run, "agent_ms").mean(axis=(1, 2)))
     line |= {
