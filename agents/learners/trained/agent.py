@@ -31,6 +31,7 @@ TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 """A model of the site already knows which beams are alike, so smoothing would only blur it."""
 
 SitePattern = Literal["selected", "even", "wide", "learned"]
+SiteSounding = Annotated[Pattern | SitePattern | BeamIds, name_or_beams(Pattern, SitePattern)]
 SHAPED = "wide", "learned"
 
 Estimate = Callable[[], Floats]
@@ -44,9 +45,7 @@ class SiteLearning(Trainable, Learning):
     """Learn from the site's sweeps beforehand, as the study's `training` provides them."""
     use_context: bool = False
     """With `trained`, also use each link's side information, such as its position."""
-    sounding: Annotated[  # type: ignore[assignment]
-        Pattern | SitePattern | BeamIds, name_or_beams(Pattern, SitePattern)
-    ] = "spread"
+    sounding: SiteSounding = "spread"  # type: ignore[assignment]
     """What to sound: pairs that are evenly `spread`, `random`, or Ktari's `product` of
     sub-codebooks. With `trained`, also pairs `selected` for the site, which is then the default,
     or a Set B of the BS's beams: `even` ones, or a list. For `mlp`, also `wide` beams, or shaped
