@@ -11,6 +11,7 @@ class Purpose(IntEnum):
     CHANNEL = 0
     AGENT = 1
     NOISE = 2
+    NOISE_REDRAWS = 3
     SHARED_NORMAL = 4
     SHARED_GAMMA = 5
     SAMPLES = 6

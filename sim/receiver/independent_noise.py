@@ -2,66 +2,50 @@
 
 Only one of a reading's 2K real dimensions holds the signal, so
 `K·RSE = (√(K·SNR) + n/√2)² + G`, with `n` standard normal and `G ~ Gamma(K − ½)`.
-
-Noise is most of the cost of an exhaustive search. So `n` and `G` are drawn by inverting their
-distribution functions, which are tabulated. That is several times as quick as NumPy's samplers.
 """
-
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
+from beamscout.sim.streams import Purpose, Streams
 
-CELL_BITS = 14
-"""A table has 2¹⁴ cells of equal chance, so its distribution function is right to 2⁻¹⁵."""
-TAIL_CELLS = 16
-"""The outermost cells are too wide for one value. A draw there is inverted with all of its bits."""
-HALF_WORD = 32
-"""A reading takes one random word of 64 bits: the upper half for `n`, and the lower for `G`."""
+FEW_SUBCARRIERS = 8
+"""Below this, too many of the gamma's proposals fail for the vectorised draw to pay."""
 
 
-def noncentral_energies(snr: Floats, subcarriers: int, rng: np.random.Generator) -> Floats:
-    along, across = _distributions(subcarriers)
-    amplitudes, words = np.sqrt(snr).ravel(), rng.bit_generator.random_raw(snr.size)
-    rse = along.cells.take((words >> (64 - CELL_BITS)).view(np.int64))
-    rse += amplitudes
+def noncentral_energies(snr: Floats, subcarriers: int, streams: Streams) -> Floats:
+    if subcarriers < FEW_SUBCARRIERS:
+        return streams[Purpose.NOISE].noncentral_chisquare(
+            2 * subcarriers, 2 * subcarriers * snr
+        ) / (2 * subcarriers)
+    normal, gamma = _normal_and_gamma(snr.size, subcarriers - 0.5, streams)
+    normal *= (0.5 / subcarriers) ** 0.5
+    gamma *= 1 / subcarriers
+    rse = np.sqrt(snr)
+    rse += normal.reshape(snr.shape)
     rse *= rse
-    cells = words << HALF_WORD
-    cells >>= 64 - CELL_BITS
-    rse += across.cells.take(cells.view(np.int64))
-    if len(in_tail := np.isnan(rse).nonzero()[0]):
-        upper, lower = np.divmod(words[in_tail], 2**HALF_WORD)
-        rse[in_tail] = (along.at(upper) + amplitudes[in_tail]) ** 2 + across.at(lower)
-    return rse.reshape(snr.shape)
+    rse += gamma.reshape(snr.shape)
+    return rse
 
 
-class _Quantiles:
-    """The inverse of a distribution function."""
+def _normal_and_gamma(count: int, shape: float, streams: Streams) -> tuple[Floats, Floats]:
+    """Box–Muller, then one round of Marsaglia and Tsang's method, in single precision.
 
-    def __init__(self, values: Floats, log_chances: Floats) -> None:
-        """`log_chances` are those of the intervals between `values`, but for a constant."""
-        total = np.r_[0.0, np.exp(log_chances - log_chances.max()).cumsum()]
-        self._levels, self._values = total * (2**HALF_WORD / total[-1]) - 0.5, values
-        self.cells = self.at((np.arange(2**CELL_BITS) + 0.5) * 2 ** (HALF_WORD - CELL_BITS) - 0.5)
-        """The median of each cell, or NaN in the tails."""
-        self.cells[:TAIL_CELLS] = self.cells[-TAIL_CELLS:] = np.nan
-
-    def at(self, half_words: Array) -> Any:
-        return np.interp(half_words, self._levels, self._values)
-
-
-@lru_cache(maxsize=8)
-def _distributions(subcarriers: int) -> tuple[_Quantiles, _Quantiles]:
-    """Of `n/√(2K)` and of `G/K`. Both `n/√2` and `√G` have tails that fall as `exp(−x²)`."""
-
-    def grid(lowest: float, highest: float) -> tuple[Floats, Floats]:
-        edges = np.linspace(lowest, highest, 2**CELL_BITS + 1)
-        return edges, (edges[1:] + edges[:-1]) / 2
-
-    edges, x = grid(-5, 5)
-    along = _Quantiles(edges / subcarriers**0.5, -(x**2))
-    mode = (subcarriers - 1) ** 0.5
-    edges, x = grid(max(mode - 5, 0), mode + 5)
-    return along, _Quantiles(edges**2 / subcarriers, (2 * subcarriers - 2) * np.log(x) - x**2)
+    NumPy's own samplers branch on every draw, and take twice as long. Noise is most of the cost
+    of an exhaustive search.
+    """
+    uniform = streams[Purpose.NOISE].random((count, 3), np.float32)
+    radius = np.log(1 - uniform[:, 0])
+    radius *= -2
+    np.sqrt(radius, out=radius)
+    angle = uniform[:, 1] * (2 * np.pi)
+    # The proposal is d·(1 + t)³, accepted with probability exp(3d·(ln(1 + t) − t + t²/2 − t³/3)).
+    d = shape - 1 / 3
+    root = np.cos(angle) * radius * (9 * d) ** -0.5 + 1
+    t = root - 1
+    log_chance = 3 * d * (np.log(root) - t + t * t * (0.5 - t * (1 / 3)))
+    gamma = d * root * root * root
+    refused = (np.exp(log_chance) < uniform[:, 2]).nonzero()[0]
+    if len(refused):
+        gamma[refused] = streams[Purpose.NOISE_REDRAWS].standard_gamma(shape, len(refused))
+    return np.sin(angle) * radius, gamma

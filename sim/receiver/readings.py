@@ -32,8 +32,7 @@ class Receiver:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
         if self.settings.noise == "mean":
             return self.quantised(snr + 1)
-        rng = self.streams[Purpose.NOISE]
-        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, rng))
+        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, self.streams))
 
     def energies_sharing_noise(self, response: EndsResponse, burst: Burst) -> Floats:
         """RSEs where the chains' noise has covariance `WᴴW`."""

@@ -1,6 +1,4 @@
-"""The keyed streams, and the noise that is drawn from tables."""
-
-from types import SimpleNamespace
+"""The keyed streams, and the noise that is drawn from them."""
 
 import numpy as np
 import pytest
@@ -18,33 +16,17 @@ def test_a_stream_is_numpys_own_for_its_key(seed, trial):
     np.testing.assert_array_equal(Streams(seed, trial, 3)[Purpose.NOISE].random(4), expected)
 
 
-def energies_at(snr, subcarriers, normal_level, gamma_level):
-    """The readings whose two variates lie at these levels of their distributions."""
-    upper, lower = np.broadcast_arrays(normal_level, gamma_level)
-    words = (upper * 2**32).astype(np.uint64) << 32 | (lower * 2**32).astype(np.uint64)
-    rng = SimpleNamespace(bit_generator=SimpleNamespace(random_raw=lambda count: words))
-    return noncentral_energies(np.full(len(words), snr), subcarriers, rng)
-
-
-@pytest.mark.parametrize("subcarriers", [1, 2, 64, 4096])
-def test_both_variates_keep_their_laws_far_into_the_tails(subcarriers):
-    outer = np.logspace(-8, -3.1, 50)
-    levels = np.r_[outer, np.random.default_rng(0).random(5000), 1 - outer]
-    # Half a cell in the middle. In the tails, a share of the chance of going further out.
-    slack = np.minimum(2.0**-15 + 1e-6, 0.032 * np.minimum(levels, 1 - levels))
-    gamma = subcarriers * energies_at(0.0, subcarriers, 0.5, levels)
-    found = stats.gamma(subcarriers - 0.5).cdf(gamma)
-    # At K = 1, the normal's half cell outweighs the smallest gammas.
-    assert np.all(abs(found - levels) <= slack + 1e-4 * (subcarriers == 1))
-    amplitude = np.sqrt(energies_at(1e12, subcarriers, levels, 0.5))
-    normal = (amplitude - 1e6) * np.sqrt(2 * subcarriers)
-    assert np.all(abs(stats.norm.cdf(normal) - levels) <= slack + 1e-4 * stats.norm.pdf(normal))
-
-
 @pytest.mark.parametrize(("subcarriers", "snr"), [(1, 0.0), (3, 2.0), (64, 0.0), (64, 30.0)])
 def test_a_million_readings_are_noncentral_chi_squared(subcarriers, snr):
     count, law = 10**6, stats.ncx2(2 * subcarriers, 2 * subcarriers * snr)
-    drawn = noncentral_energies(np.full(count, snr), subcarriers, np.random.default_rng(1))
+    drawn = noncentral_energies(np.full(count, snr), subcarriers, Streams(1, 0))
     levels = np.r_[1e-4, 1e-3, np.linspace(0.01, 0.99, 99), 1 - 1e-3, 1 - 1e-4]
     seen = np.bincount(np.searchsorted(law.ppf(levels), 2 * subcarriers * drawn))
     assert stats.chisquare(seen, count * np.diff(np.r_[0, levels, 1])).pvalue > 1e-3
+
+
+def test_a_seed_gives_the_noise_that_it_gave_in_the_first_release():
+    drawn = [noncentral_energies(np.array([0.0, 1, 10]), k, Streams(1, 2)) for k in (1, 64)]
+    np.testing.assert_allclose(
+        drawn, [[1.50781, 4.4689, 4.83444], [0.99216, 2.10004, 11.15055]], atol=1e-5
+    )
