@@ -88,9 +88,9 @@ def align(
     if not callable(measure):
         raise InputError("align: measure must be a function of (ue_beams, bs_beams)")
     told = {"subcarriers": subcarriers, "reading_step_db": reading_step_db, "block": block}
-    told |= {"feedback_slots": feedback_slots, "rounds": rounds}
+    feedback = {"feedback_slots": feedback_slots, "rounds": rounds}
     stated = {"unit": unit, "slots": slots, "noise_floor": noise_floor, "seed": seed}
-    radio = checked_options(Radio, told | stated)
+    radio = checked_options(Radio, told | feedback | stated)
     maker = AgentMaker.of(agent, {}, "align")
     player = agent if is_instance(agent) else _new_agent(maker, radio)
     ends = stated_end("ue", ue), stated_end("bs", bs)
