@@ -2,12 +2,13 @@
 
 Start at `search`, which is the loop of one alignment. The model is in `prior` and `likelihood`,
 `sampler` draws from its posterior, `hit_probability` turns those samples into an answer, and
-`planner` chooses the next slots.
+`planner` chooses the next round. `parameters` holds every tuned number.
 """
 
 from pydantic import Field
 
 from beamscout.agents.base import Agent, Needs
+from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.scout.pattern_tables import can_tabulate
 from beamscout.core.codebook import FocusedCodebook
 from beamscout.core.protocol import Alignment
@@ -23,10 +24,10 @@ class Scout(Agent):
 
         P(SNR(b) is within 1 dB of the best pair's SNR | y)
 
-    and the search ends when that probability reaches `confidence`. Choosing each slot for the
-    information that it is expected to give is the Bayesian experimental design of Lindley (Annals
-    of Mathematical Statistics 27(4), 1956). Where feedback costs slots, the agent plans many slots
-    in each round, and stops once another round would cost more rate than it could win.
+    Choosing each slot for the information that it is expected to give is the Bayesian experimental
+    design of Lindley (Annals of Mathematical Statistics 27(4), 1956). The number of slots in each
+    round, and when to stop, are chosen for the highest expected effective rate, or for the fewest
+    slots that reach `confidence`.
 
     >>> import beamscout
     >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 32}, "budget": {"slots": 20}}
@@ -35,11 +36,14 @@ class Scout(Agent):
     [True, True, True]
     """
 
-    confidence: float = Field(0.94, gt=0, lt=1)
-    """The probability of a hit at which it stops."""
+    confidence: float | None = Field(None, gt=0, lt=1)
+    """The probability of a hit at which it stops. By default it maximises the effective rate
+    instead, or stops at 0.94 if feedback is free and `budget.rounds` is not set."""
     patience: int | None = Field(None, ge=1)
     """Slots after which it gives up on a link where it has found nothing. By default it grows with
     `confidence`, and is about 300 on the reference link."""
+    parameters: ScoutParameters = Field(default_factory=ScoutParameters)
+    """The parameters of the model and of the algorithm. The defaults are meant for any link."""
 
     needs = Needs(weights=True, shaped_beams=True)
 
@@ -60,4 +64,4 @@ class Scout(Agent):
         # Listing the agents and their options must not load Numba.
         from beamscout.agents.scout.search import search
 
-        return search(task, self.confidence, self.patience)
+        return search(task, self.confidence, self.patience, self.parameters)

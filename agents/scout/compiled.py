@@ -17,17 +17,13 @@ f32: Any = np.float32
 # Kernels allocate nothing, so they do without reference counts, which would cost more than their
 # short loops. The functions that they call are inlined, because passing tuples of arrays costs as
 # much again.
-_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 inlined = register_jitable(forceinline=True, **_OPTIONS)
 inlined(noise.reading_variance)
 amplitude_variance = inlined(amplitude.amplitude_variance)
 
-_FILES = [
-    Path(amplitude.__file__),
-    Path(noise.__file__),
-    *sorted(Path(__file__).parent.rglob("*.py")),
-]
-_CHECKSUM = crc32(b"".join(map(Path.read_bytes, _FILES)))
+_FILES = [Path(amplitude.__file__), Path(noise.__file__), *Path(__file__).parent.rglob("*.py")]
+_CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(_FILES))))
 _ROOT_HALF_BITS = 0x3F3504F3
 
 
@@ -51,19 +47,7 @@ def log(x: float) -> float:
 
 
 @inlined
-def decay(x: float) -> float:
-    """Nearly `exp(−x)` for `x ≥ 0`, and exactly 0 from 16 on."""
-    return max(f32(1) - x * f32(1 / 16), f32(0)) ** 16
-
-
-@inlined
-def pick(rng: np.random.Generator, count: int) -> int:
-    """A uniform draw from `range(count)`."""
-    return int(rng.random() * count)
-
-
-@inlined
 def copy(into: Array, source: Array) -> None:
-    """Copy as many leading elements as both arrays hold. Assigning a slice would allocate."""
-    for k in range(min(into.size, source.size)):
-        into.flat[k] = source.flat[k]
+    """Copy as many leading elements as both vectors hold. Assigning a slice would allocate."""
+    for k in range(min(len(into), len(source))):
+        into[k] = source[k]

@@ -4,60 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.agents.measurement.noise import reading_variance
 from beamscout.agents.scout.compiled import amplitude_variance, f32, inlined, kernel
-from beamscout.agents.scout.likelihood import cell_of
-from beamscout.agents.scout.pattern_tables import AXES, CELLS_PER_PATCH, PatternTables
+from beamscout.agents.scout.measurements import Measurements
+from beamscout.agents.scout.pattern_tables import CELLS_PER_PATCH, PatternTables
 from beamscout.agents.scout.prior import COHERENCE, GAIN, PATTERN_ERROR, Particles
+from beamscout.agents.scout.random_numbers import normal
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
-SHORTLIST = 16
-"""The number of pairs whose probability is estimated."""
-RAYS_SEARCHED, MOST_BOOST = 6, 2.0
-"""A particle's best pair is sought around this many of its strongest rays, and its other rays are
-taken to raise the SNR there by at most this factor."""
-LEAST_RELATIVE_GAIN = 0.15
-"""A beam with less than this share of the strongest beam's gain in a patch is not searched."""
-CELL_ERROR = 0.015
-"""The relative error in an amplitude that the cells' size causes."""
-NO_NOISE = 2.5e-21
-"""Stands for zero, so that a pair with no signal causes no division by zero."""
-OUTLIER_SIGMAS = 3
-"""A particle further than this from a reading has its variance widened to reach that reading."""
-TIE_BREAK = 0.1
-"""Orders pairs of nearly equal probability: the weight of their mean share of the best SNR."""
-NORMAL_DRAWS = np.random.default_rng(0).standard_normal(4096).astype(f32)
-"""These are indexed by a hash of the particle and the pair, so asking twice gives one answer."""
+NO_SIGNAL = 1e-18
+"""Stands for an SNR of zero, so that it causes no division by zero."""
 
 
-class Rays(NamedTuple):
-    """All the particles' rays in one list, strongest first within each particle."""
-
-    first: Ints
-    """Where each particle's rays begin, and where the last one's end, (particles + 1,)."""
-    cells: Ints
-    """(rays, 4)."""
-    gains: Floats
-    """(rays,)."""
-    nuisance: Floats
-    """(particles, NUISANCES)."""
+class _Model(NamedTuple):
+    particles: Particles
     tables: PatternTables
-
-
-class SoundedPairs(NamedTuple):
-    """The readings of codebook pairs, each as the root of its SNR and the variance of that."""
-
-    pairs: Ints = np.zeros(0, np.int64)
-    amplitudes: Floats = np.zeros(0, f32)
-    variances: Floats = np.zeros(0, f32)
-
-    def extended(self, pairs: Ints, energies: Floats, subcarriers: int) -> "SoundedPairs":
-        """With more readings, whose `energies` are in units of the noise power."""
-        snr = np.maximum(energies - 1, 1e-3)
-        new = pairs, np.sqrt(snr), reading_variance(snr, subcarriers) / (4 * snr)
-        joined = (np.append(a, b).astype(a.dtype) for a, b in zip(self, new, strict=True))
-        return SoundedPairs(*joined)
+    sounded: Floats
+    strongest_rays: int
+    least_share: float
+    model_error: float
+    noise_sigmas: float
 
 
 class HitProbability:
@@ -69,116 +35,81 @@ class HitProbability:
     out, which is fading and pattern error. If the pair itself has been sounded, the draw is first
     conditioned on that reading by a scalar Kalman update. Pairs are numbered `ue·(BS beams) + bs`.
 
-    Before any reading, no pair is likely. One very strong reading of pair 7 settles the answer:
-
-    >>> from beamscout.agents.scout import pattern_tables, prior
-    >>> from beamscout.core.array import AntennaArray
-    >>> from beamscout.core.codebook import Codebook
-    >>> codebook = Codebook.dft(AntennaArray(1, 8))
-    >>> tables = pattern_tables.tables_of(codebook, codebook)
-    >>> particles = prior.draw(prior.prior_for(64), 512, np.random.default_rng(0))
-    >>> bool(HitProbability(particles, tables, SoundedPairs()).chances[0] < 0.2)
-    True
-    >>> sounded = SoundedPairs().extended(np.array([7]), np.array([1e6]), subcarriers=64)
-    >>> hits = HitProbability(particles, tables, sounded)
-    >>> print(hits.pairs[0], hits.chances[0])
-    7 1.0
+    The answer is the pair with the highest `P(b)` or, `for_rate`, the highest mean `ln(1 + s_i)`.
     """
 
-    def __init__(self, particles: Particles, tables: PatternTables, sounded: SoundedPairs) -> None:
-        size, count = len(particles.rays), particles.counts[:, 1].sum()
-        first, cells = np.zeros(size + 1, np.int64), np.empty((count, AXES), np.int64)
-        self.rays = Rays(first, cells, np.empty(count, f32), particles.nuisance, tables)
-        self.sounded = sounded
-        self.targets = np.empty(size, np.int64)
-        """The ray that gives each particle its best pair, as an index into `rays`."""
-        best_pairs, best = np.empty(size, np.int64), np.zeros(size, f32)
-        _find_best(particles, self.rays, sounded, self.targets, best_pairs, best)
+    def __init__(self, particles: Particles, measurements: Measurements, for_rate: bool) -> None:
+        parameters, sounded, size = measurements.parameters, measurements.sounded, len(particles[0])
+        numbers = parameters.least_share, parameters.model_error, parameters.noise_sigmas
+        self.particles, self.measurements = particles, measurements
+        arrays = particles, measurements.tables, sounded
+        self._model = _Model(*arrays, parameters.strongest_rays, *f32(numbers))
+        found = np.zeros((size, 2), np.int64)
+        _evaluate(self._model, np.zeros(0, np.int64), found, best := np.zeros((1, size), f32))
+        self.targets = np.arange(size), found[:, 1]
+        """Indexes the ray that gives each particle its best pair."""
 
         # The strongest sounded pair is always listed, in case no particle explains it.
-        strongest = sounded.pairs[np.argsort(sounded.amplitudes)[-1:]]
-        pairs, classes, counts = np.unique(
-            np.append(best_pairs, strongest), return_inverse=True, return_counts=True
-        )
+        strongest = sounded[0, np.argsort(sounded[1])[-1:]].astype(np.int64)
+        pairs, classes = np.unique(np.append(found[:, 0], strongest), return_inverse=True)
+        counts = np.bincount(classes)
         counts[classes[size:]] = size
-        listed = np.argsort(-counts, kind="stable")[:SHORTLIST]
+        listed = np.argsort(-counts, kind="stable")[: parameters.shortlist]
         snr = self.snr(pairs[listed])
-        best = np.maximum(best, snr.max(axis=0))
-        hits = snr >= best * f32(10 ** (-HIT_DB / 10))
-        chances = hits.mean(axis=1)
-        order = np.argsort(-chances - TIE_BREAK * (snr / best).mean(axis=1), kind="stable")
-        listed, hits = listed[order], hits[order]
+        best = np.maximum(best[0], snr.max(axis=0))
+        least = 10 ** (-HIT_DB / 10)
+        chances, rates = (snr >= least * best).mean(axis=1), np.log1p(snr).sum(axis=1)
+        order = np.lexsort((-rates, -rates if for_rate else -chances))
+        listed, shares = listed[order], snr[order] / best
+        self.pairs, self.chance = pairs[listed], float(chances[order[0]])
+        """The shortlist, with the answer first, and the answer's probability of a hit."""
+        self.regret = float(1 - rates[order[0]] / np.log1p(best).sum())
+        """The share of the best pair's expected rate that the answer loses."""
+        trust = 1 if self.pairs[0] in sounded[0] else parameters.unsounded_trust
+        self.confidence = self.chance * trust
+        """That probability, discounted if the answer has never been sounded."""
 
-        self.pairs, self.chances = pairs[listed], chances[order]
-        """The shortlist, with the answer first, and each listed pair's probability of a hit."""
-        self.is_sounded = bool(self.pairs[0] in sounded.pairs)
-        """Whether the answer itself has been sounded."""
-        self.answer_hits = hits[0]
-        """Whether the answer is a hit in each particle."""
-        self.classes = np.where(hits.any(axis=0), listed[hits.argmax(axis=0)], classes[:size])
-        """Each particle's class: the first listed pair that is a hit in it, or else its best."""
-        self.best_snr, self.answer_snr = best, snr[order[0]]
-        """Each particle's SNR on its own best pair, and on the answer."""
+        # For the rate, any loss above the answer's mean loss is worth resolving.
+        good = shares >= (max(least, shares[0].mean()) if for_rate else least)
+        self.is_good = good[0]
+        """Whether the answer is good enough in each particle."""
+        self.classes = np.where(good.any(axis=0), listed[good.argmax(axis=0)], classes[:size])
+        """Each particle's class: the first listed pair that is good enough, or else its best."""
 
     def snr(self, pairs: Ints) -> Floats:
         """Each particle's SNR on these pairs, (pairs, particles)."""
-        snr = np.empty((len(pairs), len(self.targets)), f32)
-        _fill_snr(self.rays, self.sounded, pairs, snr)
+        snr = np.empty((len(pairs), len(self.particles.rays)), f32)
+        _evaluate(self._model, pairs, np.zeros((0, 2), np.int64), snr)
         return snr
 
 
 @kernel
-def _find_best(
-    particles: Particles, rays: Rays, sounded: SoundedPairs, targets: Ints, pairs: Ints, snr: Floats
-) -> None:
-    """Fill in `rays`, and each particle's best pair, that pair's SNR and the ray behind it."""
-    tables, peaks = rays.tables, rays.tables.peaks[:, 0, 0]
-    peak = peaks[0] * peaks[1] * peaks[2] * peaks[3]
-    for i in range(len(snr)):
-        _list_rays(particles, i, rays)
-        for r in range(rays.first[i], min(rays.first[i + 1], rays.first[i] + RAYS_SEARCHED)):
-            if f32(MOST_BOOST) * peak * rays.gains[r] < snr[i]:
-                break
-            for ue in tables.best_beams[0, _patch(tables, 0, rays.cells[r])]:
-                for bs in tables.best_beams[1, _patch(tables, 1, rays.cells[r])]:
-                    if ue >= 0 and bs >= 0:
-                        found = _pair_snr(rays, sounded, i, np.int64(ue), np.int64(bs))
-                        if found > snr[i]:
-                            pairs[i] = ue * tables.codebook_sizes[1] + bs
-                            snr[i], targets[i] = found, r
-
-
-@kernel
-def _fill_snr(rays: Rays, sounded: SoundedPairs, pairs: Ints, snr: Floats) -> None:
-    for k, pair in enumerate(pairs):
-        ue, bs = divmod(pair, rays.tables.codebook_sizes[1])
+def _evaluate(model: _Model, pairs: Ints, found: Ints, snr: Floats) -> None:
+    """Fill `snr` for each of `pairs`. With no pairs, fill it for each particle's best pair, and
+    put that pair and the ray behind it in `found`."""
+    particles, tables = model.particles, model.tables
+    bs_beams, peaks = tables.codebook_sizes[1], tables.peaks
+    peak = peaks[0, 0, 0] * peaks[1, 0, 0] * peaks[2, 0, 0] * peaks[3, 0, 0]
+    for k in range(len(pairs)):
+        ue, bs = pairs[k] // bs_beams, pairs[k] % bs_beams
         for i in range(snr.shape[1]):
-            snr[k, i] = _pair_snr(rays, sounded, i, ue, bs)
+            snr[k, i] = _pair_snr(model, i, ue, bs)
+    for i in range(len(found)):
+        for r in range(min(particles.counts[i, 1], model.strongest_rays)):
+            if peak * particles.rays[i, r, GAIN] < model.least_share * snr[0, i]:
+                break
+            cells, least = particles.cells[i, r], model.least_share
+            bs_patch = _patch(tables, np.int64(1), cells, least)
+            for ue in tables.best_beams[0, _patch(tables, np.int64(0), cells, least)]:
+                for bs in tables.best_beams[1, bs_patch]:
+                    if ue >= 0 and bs >= 0:
+                        value = _pair_snr(model, i, ue, bs)
+                        if value > snr[0, i]:
+                            snr[0, i], found[i, 0], found[i, 1] = value, ue * bs_beams + bs, r
 
 
 @inlined
-def _list_rays(particles: Particles, i: int, rays: Rays) -> None:
-    """Append particle `i`'s rays to the list, in order of gain."""
-    own, count = particles.rays[i], particles.counts[i, 1]
-    for p in range(count):
-        r = rays.first[i]
-        for q in range(count):
-            r += own[q, GAIN] > own[p, GAIN] or (own[q, GAIN] == own[p, GAIN] and q < p)
-        rays.gains[r] = own[p, GAIN]
-        for axis in range(AXES):
-            rays.cells[r, axis] = cell_of(own[p], axis, rays.tables)
-    rays.first[i + 1] = rays.first[i] + count
-
-
-@inlined
-def _gain(tables: PatternTables, end: int, beam: int, z: int, y: int) -> float:
-    """A codebook beam's gain in the cells `z` and `y`. `end` is 0 for the UE and 1 for the BS."""
-    along_z = tables.gains[np.uint64(tables.codebook_starts[2 * end, beam] + z)]
-    return along_z * tables.gains[np.uint64(tables.codebook_starts[2 * end + 1, beam] + y)]
-
-
-@inlined
-def _patch(tables: PatternTables, end: int, cells: Ints) -> int:
+def _patch(tables: PatternTables, end: int, cells: Ints, least_share: float) -> int:
     """A ray's patch at one end. Its strongest beams are found when it is first asked for."""
     z, y = cells[2 * end] // CELLS_PER_PATCH, cells[2 * end + 1] // CELLS_PER_PATCH
     patch = z * -(-tables.cells[2 * end + 1] // CELLS_PER_PATCH) + y
@@ -186,40 +117,45 @@ def _patch(tables: PatternTables, end: int, cells: Ints) -> int:
     if beams[0] < 0:
         z = min(z * CELLS_PER_PATCH + CELLS_PER_PATCH // 2, tables.cells[2 * end] - 1)
         y = min(y * CELLS_PER_PATCH + CELLS_PER_PATCH // 2, tables.cells[2 * end + 1] - 1)
-        least = f32(-1)
+        least, starts = f32(-1), tables.codebook_starts
         for rank in range(len(beams)):
-            most = least
+            most, before = least, beams[rank - 1]
             for beam in range(tables.codebook_sizes[end]):
-                gain = _gain(tables, end, beam, z, y)
-                for earlier in range(rank):
-                    gain = f32(-1) if beams[earlier] == beam else gain
-                if gain > most:
+                gain = tables.gains[starts[2 * end, beam] + z]
+                gain *= tables.gains[starts[2 * end + 1, beam] + y]
+                if gain > most and beam != beams[0] and beam != before:
                     most, beams[rank] = gain, beam
-            least = max(least, f32(LEAST_RELATIVE_GAIN) * most)
+            least = max(least, least_share * most)
     return patch
 
 
 @inlined
-def _pair_snr(rays: Rays, sounded: SoundedPairs, i: int, ue: int, bs: int) -> float:
+def _pair_snr(model: _Model, i: int, ue: int, bs: int) -> float:
     """`s_i(b)` for the pair `b = (ue, bs)`."""
-    snr = squares = leak = f32(0)
-    for r in range(rays.first[i], rays.first[i + 1]):
-        at_ue = _gain(rays.tables, 0, ue, rays.cells[r, 0], rays.cells[r, 1])
-        at_bs = _gain(rays.tables, 1, bs, rays.cells[r, 2], rays.cells[r, 3])
-        part = rays.gains[r] * at_ue * at_bs
-        snr += part
-        squares += part * part
-        leak += rays.gains[r] * (at_ue + at_bs)
-    variance = amplitude_variance(snr, squares, rays.nuisance[i, COHERENCE], f32(0), NO_NOISE)
-    variance += f32(0.5) * rays.nuisance[i, PATTERN_ERROR] * leak + f32(CELL_ERROR**2) * snr
-    amplitude, pair = np.sqrt(snr), ue * rays.tables.codebook_sizes[1] + bs
-    for k in range(len(sounded.pairs)):
-        if sounded.pairs[k] == pair:
-            error, noise = sounded.amplitudes[k] - amplitude, sounded.variances[k]
-            # A particle that is far from a reading is wrong, however small its own variance is.
-            variance += max(error * error - f32(OUTLIER_SIGMAS**2) * (variance + noise), f32(0))
-            kalman_gain = variance / (variance + noise)
-            amplitude += kalman_gain * error
-            variance *= f32(1) - kalman_gain
-    draw = NORMAL_DRAWS[((pair * 2654435761 >> 7) + i * 1237) % len(NORMAL_DRAWS)]
-    return max(amplitude + draw * np.sqrt(variance), f32(1e-9)) ** 2
+    particles, tables, sounded = model.particles, model.tables, model.sounded
+    gains, starts, cells = tables.gains, tables.codebook_starts, particles.cells[i]
+    snr = squares = leak = precision = weighted = f32(0)
+    for r in range(particles.counts[i, 1]):
+        at_ue = gains[np.uint64(starts[0, ue] + cells[r, 0])]
+        at_ue *= gains[np.uint64(starts[1, ue] + cells[r, 1])]
+        at_bs = gains[np.uint64(starts[2, bs] + cells[r, 2])]
+        at_bs *= gains[np.uint64(starts[3, bs] + cells[r, 3])]
+        part = particles.rays[i, r, GAIN] * at_ue * at_bs
+        snr, squares = snr + part, squares + part * part
+        leak += particles.rays[i, r, GAIN] * (at_ue + at_bs)
+    coherence, error = particles.nuisance[i, COHERENCE], particles.nuisance[i, PATTERN_ERROR]
+    variance = amplitude_variance(snr, squares, coherence, f32(0), f32(NO_SIGNAL))
+    variance += f32(0.5) * (error * leak + model.model_error**2 * snr)
+    amplitude, pair = np.sqrt(snr), ue * tables.codebook_sizes[1] + bs
+    for k in range(sounded.shape[1]):
+        weight = sounded[2, k] if sounded[0, k] == f32(pair) else f32(0)
+        precision, weighted = precision + weight, weighted + weight * sounded[1, k]
+    if precision > 0:
+        error, noise = weighted / precision - amplitude, f32(1) / precision
+        # A particle that is far from a reading is wrong, however small its own variance is.
+        variance += max(error * error - model.noise_sigmas**2 * (variance + noise), f32(0))
+        amplitude += variance / (variance + noise) * error
+        variance *= noise / (variance + noise)
+    # The draw is a hash of the particle and the pair, so asking twice gives one answer.
+    draw = normal((pair * 4096 + i) * (pair + 2 * i + 1) * 2654435761 >> 16)
+    return max(amplitude + draw * np.sqrt(variance), f32(0)) ** 2 + f32(NO_SIGNAL)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beamscout.agents.measurement.squint import averaged_over_band
+from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.shaped.beams import Shape, broadside_beam, gain_pattern
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
@@ -27,8 +28,6 @@ CELLS_PER_PATCH = 4
 BEAMS_PER_PATCH = 3
 """The length of that list: how many codebook beams at one end a single ray could make the best."""
 SHAPES: tuple[Shape, ...] = ("flat", "cosine")
-HORIZON_SLOPE = 0.35
-"""Shapes the prior on elevation so that half of all rays lie within 18° of the horizon."""
 MOST_TABULATED = 2**25
 """The most gains held for a codebook of arbitrary weights, which then take 128 MiB."""
 
@@ -58,6 +57,10 @@ class PatternTables(NamedTuple):
     best_beams: Ints
     """Each end's strongest codebook beams in each patch, (2, patches, BEAMS_PER_PATCH). An entry
     is −1 until it is first needed."""
+    points: Ints
+    """The number of points on each axis of the coarse grid that scans are planned on, (4,)."""
+    point_prior: Floats
+    """The prior probability of each of its directions, (UE points, BS points)."""
 
 
 def width_in_bins(step: int) -> float:
@@ -90,7 +93,9 @@ def can_tabulate(codebook: Codebook, array: AntennaArray) -> bool:
 
 
 @lru_cache(maxsize=2)
-def tables_of(ue: Codebook, bs: Codebook, band: float = 0.0) -> PatternTables:
+def tables_of(
+    ue: Codebook, bs: Codebook, band: float, parameters: ScoutParameters
+) -> PatternTables:
     """The tables for two codebooks whose arrays are known. Only their own beams squint here."""
     assert ue.array is not None and bs.array is not None
     elements = np.array([ue.array.rows, ue.array.columns, bs.array.rows, bs.array.columns])
@@ -126,24 +131,23 @@ def tables_of(ue: Codebook, bs: Codebook, band: float = 0.0) -> PatternTables:
                 starts[axis, beams] = shaped[axis, 0, 0] - cell_of(cosines, axis)
 
     quantiles = int(QUANTILES_PER_CELL * cells.max() * np.clip(2 * spacings.max(), 1, 4))
-    cell_at = [cell_of(_prior_cosines(axis, quantiles), axis) for axis in range(AXES)]
+    prior_cosines = _prior_cosines(quantiles, parameters.horizon_slope)
+    cell_at = [cell_of(cosines, axis) for axis, cosines in enumerate(prior_cosines * 2)]
     widths = np.minimum([width_in_bins(step) for step in range(steps)], elements[:, None])
     patches = (-(-cells // CELLS_PER_PATCH)).reshape(2, 2).prod(axis=1).max()
-    return PatternTables(
-        gains=np.concatenate(patterns),
-        cells=cells,
-        cell_at=np.array(cell_at, np.uint32),
-        shaped_starts=shaped,
-        peaks=peaks,
-        widths=(widths * CELLS_PER_BIN).astype(np.float32),
-        widest=widest,
-        codebook_starts=starts,
-        codebook_sizes=np.array([ue.size, bs.size]),
-        best_beams=np.full((2, patches, BEAMS_PER_PATCH), -1, np.int32),
-    )
+    ends_axes = (elements > 1).reshape(2, 2).sum(axis=1).repeat(2).clip(1)
+    points = np.minimum(2 * elements - (elements == 1), parameters.scan_points ** (1 / ends_axes))
+    points = points.astype(np.int64)
+    at_point = np.array(cell_at) * points[:, None] // cells[:, None]
+    masses = [np.bincount(at, minlength=n) + 1e-3 for at, n in zip(at_point, points, strict=True)]
+    point_prior = np.outer(np.kron(*masses[:2]), np.kron(*masses[2:])) / float(quantiles) ** AXES
+    grid = np.concatenate(patterns), cells, np.array(cell_at, np.uint32)
+    beams = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest
+    codebooks = starts, np.array([ue.size, bs.size]), np.full((2, patches, BEAMS_PER_PATCH), -1)
+    return PatternTables(*grid, *beams, *codebooks, points, point_prior.astype(np.float32))
 
 
-def _prior_cosines(axis: int, quantiles: int) -> Floats:
-    """Equally likely direction cosines: any azimuth, and elevations mostly near the horizon."""
+def _prior_cosines(quantiles: int, slope: float) -> list[Floats]:
+    """Equally likely cosines z and y: elevations mostly near the horizon, and any azimuth."""
     t = 2 * (np.arange(quantiles) + 0.5) / quantiles - 1
-    return np.sin(np.pi / 2 * (t if axis % 2 else HORIZON_SLOPE * t + (1 - HORIZON_SLOPE) * t**5))
+    return [np.sin(np.pi / 2 * angle) for angle in (slope * t + (1 - slope) * t**5, t)]

@@ -10,51 +10,45 @@ four *nuisance parameters*: how coherently its rays add, how far the arrays are 
 patterns, and the clusters' spread at the UE and at the BS.
 """
 
-from functools import cache
+from functools import lru_cache
 from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
+from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.core.types import Floats, Ints
 
-GAIN, CLUSTER, RAY_FIELDS = AXES, AXES + 1, AXES + 2
-"""The columns of a ray that follow its four quantiles. Rays of one cluster share a random label."""
+GAIN, CLUSTER, IS_DETECTED, RAY_FIELDS = range(AXES, AXES + 4)
+"""The columns of a ray that follow its four quantiles. Rays of one cluster share a random label.
+The sampler marks the rays that the readings show with a 1."""
 COHERENCE, PATTERN_ERROR, UE_SPREAD, BS_SPREAD, NUISANCES = range(5)
 """The columns of the nuisance parameters, and their number."""
 LAST_QUANTILE = 1 - 1e-6
 """The largest quantile that a ray may have. It is below 1 even in single precision."""
-
-MOST_RAYS = 40
-MEAN_LOG_GAIN, SD_LOG_GAIN = np.log(10) * -1.0, np.log(10) * 1.1
-"""The total gain is −10 ± 11 dB, which is wide enough that the readings decide it."""
-CLUSTER_DECAY, TAIL_DECAY, TAIL = 0.24, 0.85, 0.01
-"""`P(C) ∝ C²·0.24^C + 0.01·0.85^C`: mostly one to three clusters, but dozens are possible."""
-LONE, PAIRED, CLUSTERED = 0.9, 0.04, 0.06
-"""The probabilities that every cluster is one ray, that there are a few more rays than clusters,
-and that clusters have about `RAYS_PER_CLUSTER` rays each."""
-RAYS_PER_CLUSTER = 8
-PATTERN_ERRORS = (4e-4, 4e-2)
-"""The range of the variance of an element's response: from 1° to 11° rms in phase."""
-SPREADS_DEG = (0.7, 12.0)
-"""The range of a cluster's angular spread."""
+IMPOSSIBLE = -1e9
+"""The log of a probability of 0."""
 
 
 class Particles(NamedTuple):
-    """Equally weighted samples of the channel."""
+    """Equally weighted samples of the channel. The sampler lists their strongest rays first."""
 
     rays: Floats
-    """(particles, MOST_RAYS, RAY_FIELDS). The rows past a particle's last ray are undefined."""
+    """(particles, most rays, RAY_FIELDS). The rows past a particle's last ray are undefined."""
+    cells: Ints
+    """The rays' cells, (particles, most rays, 4). The sampler fills them in."""
     counts: Ints
     """Each particle's numbers of clusters and of rays, (particles, 2)."""
     nuisance: Floats
     """(particles, NUISANCES)."""
 
     @classmethod
-    def empty(cls, size: int) -> "Particles":
-        rays = np.empty((size, MOST_RAYS, RAY_FIELDS), np.float32)
-        return cls(rays, np.empty((size, 2), np.int64), np.empty((size, NUISANCES), np.float32))
+    def empty(cls, size: int, most_rays: int) -> "Particles":
+        rays = np.zeros((size, most_rays, RAY_FIELDS), np.float32)
+        cells, counts = np.zeros((size, most_rays, AXES), np.uint32), np.zeros((size, 2), np.int64)
+        return cls(rays, cells, counts, np.zeros((size, NUISANCES), np.float32))
 
 
 class Prior(NamedTuple):
@@ -64,59 +58,63 @@ class Prior(NamedTuple):
     """The log of the factor of the density that depends only on the two counts, at `[C, L]`."""
     nuisance_range: Floats
     """The log of each nuisance parameter is uniform between these bounds, (NUISANCES, 2)."""
+    mean_log_gain: np.float32
+    log_gain_deviation: np.float32
 
 
-@cache
-def count_probabilities() -> Floats:
-    """The prior probability of `C` clusters and `L` rays, at `[C, L]`."""
-    clusters, rays = np.ogrid[1 : MOST_RAYS + 1, 1 : MOST_RAYS + 1]
-    extra, mean = rays - clusters, RAYS_PER_CLUSTER * clusters
-    grouping = PAIRED * 0.5**extra + CLUSTERED / mean * (1 - 1 / mean) ** (extra - 1)
-    grouping = LONE * (extra == 0) + grouping * (extra > 0)
-    counts = clusters**2 * CLUSTER_DECAY**clusters + TAIL * TAIL_DECAY**clusters
-    chances = np.pad(counts * grouping, (1, 0))
+def count_probabilities(parameters: ScoutParameters) -> Floats:
+    """The prior probability of `C` clusters and `L` rays, at `[C, L]`.
+
+    Unless all rays are alone, `L − C` has a probability in proportion to its inverse.
+    """
+    clusters, rays = np.ogrid[1 : parameters.max_rays + 1, 1 : parameters.max_rays + 1]
+    extra, lone = rays - clusters, parameters.lone_probability
+    grouping = (extra > 0) / np.maximum(extra, 1) / (1 / rays).sum()
+    counts = 1 / (1 + (clusters / parameters.clusters) ** parameters.cluster_tail)
+    chances = np.pad(counts * (lone * (extra == 0) + (1 - lone) * grouping), (1, 0))
     return chances / chances.sum()
 
 
-@cache
-def prior_for(subcarriers: int) -> Prior:
+@lru_cache(maxsize=8)
+def prior_for(subcarriers: int, parameters: ScoutParameters) -> Prior:
     """The prior on a link of this many subcarriers. On one, all rays add coherently."""
-    chances = count_probabilities()
-    log_density = np.full((MOST_RAYS + 2, MOST_RAYS + 2), -1e9, np.float32)
+    chances = count_probabilities(parameters)
+    log_density = np.full(np.add(chances.shape, 1), IMPOSSIBLE, np.float32)
     for clusters, rays in np.argwhere(chances):
         # Every split of L into C sizes is equally likely, and (L − 1)! is the Dirichlet's density.
         splits = lgamma(rays) - lgamma(clusters) - lgamma(rays - clusters + 1)
         log_density[clusters, rays] = (
             np.log(chances[clusters, rays]) + lgamma(clusters + 1) - splits + lgamma(rays)
         )
-    spreads = np.divide(SPREADS_DEG, 180)
-    ranges = np.array([(1 / subcarriers, 1), PATTERN_ERRORS, spreads, spreads])
-    return Prior(log_density, np.log(ranges).astype(np.float32))
+    spreads = np.divide(parameters.spread_deg, 180)
+    ranges = [(1 / subcarriers, 1), np.radians(parameters.pattern_error_deg) ** 2, spreads, spreads]
+    log_gain = np.log(10) / 10 * np.array([parameters.gain_db, parameters.gain_deviation_db])
+    return Prior(log_density, np.log(np.array(ranges, np.float32)), *log_gain.astype(np.float32))
 
 
-def draw(prior: Prior, size: int, rng: np.random.Generator) -> Particles:
+def draw(prior: Prior, parameters: ScoutParameters, size: int, rng: Generator) -> Particles:
     """Draw channels from the prior.
 
-    >>> particles = draw(prior_for(subcarriers=64), 10_000, np.random.default_rng(0))
-    >>> np.median(particles.counts, axis=0)
+    >>> parameters, rng = ScoutParameters(), np.random.default_rng(0)
+    >>> np.median(draw(prior_for(64, parameters), parameters, 10_000, rng).counts, axis=0)
     array([2., 2.])
     """
-    rays, counts, nuisance = particles = Particles.empty(size)
-    chances = count_probabilities()
+    rays, _, counts, nuisance = particles = Particles.empty(size, parameters.max_rays)
+    chances = count_probabilities(parameters)
     drawn = rng.choice(chances.size, size, p=chances.ravel())
     counts[:, 0], counts[:, 1] = np.divmod(drawn, chances.shape[1])
     low, high = prior.nuisance_range.T
-    nuisance[:] = np.exp(rng.uniform(low, high, nuisance.shape))
+    nuisance[:] = np.exp(low + (high - low) * rng.random(nuisance.shape))
 
     # A cluster begins at each channel's first ray, and at C − 1 others taken at random.
-    owner, ray = np.nonzero(np.arange(MOST_RAYS) < counts[:, 1:])
+    owner, ray = np.nonzero(np.arange(parameters.max_rays) < counts[:, 1:])
     shuffled = ray[np.argsort(owner + rng.random(len(ray)) * (ray > 0), kind="stable")]
     cluster = np.cumsum(shuffled < counts[owner, 0]) - 1
     fields = rng.random((cluster[-1] + 1, RAY_FIELDS))[cluster]
     offsets = rng.normal(0, np.repeat(nuisance[owner, UE_SPREAD:], 2, axis=1))
     fields[:, :AXES] = np.minimum((fields[:, :AXES] + offsets) % 1, LAST_QUANTILE)
     shares = rng.standard_exponential(len(ray))
-    totals = rng.lognormal(MEAN_LOG_GAIN, SD_LOG_GAIN, size)
+    totals = rng.lognormal(prior.mean_log_gain, prior.log_gain_deviation, size)
     fields[:, GAIN] = shares * (totals / np.bincount(owner, shares))[owner]
     rays[owner, ray] = fields
     return particles

@@ -1,64 +1,70 @@
-"""The two kinds of slot that `scout` sounds, and their weights.
+"""The weights of the slots that `scout` sounds.
 
-A *direct* slot holds codebook beams. A *shaped* slot is an integer array, (1 + chains, 2, 3), which
-holds the UE's beam and then the BS's beams. Each beam is given along z and along y, by its shape,
-its step of width and the cell at its centre.
+A *direct* slot holds codebook beams. A *shaped* slot is described by an integer array,
+(4, 2 + chains), with a row for each axis. A row holds the beams' shape, their step of width, and
+then the cell at the centre of each beam. The UE has one beam, and ignores its other centres.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from beamscout.agents.scout.pattern_tables import CELLS_PER_BIN, axis_beam, kronecker_factors
 from beamscout.core.array import quantise_phases
-from beamscout.core.task import End, Task
+from beamscout.core.task import Task
 from beamscout.core.types import Complexes, Ints
 
 SHAPE, STEP, CENTRE = range(3)
+NO_PAIR = -1
 
 
-class Direct(NamedTuple):
-    """A slot of codebook beams."""
+class Slots(NamedTuple):
+    """The weights that the phase shifters will make, each (slots, beams, elements)."""
 
-    ue: int
-    bs: Ints
-
-    def pairs(self, task: Task) -> Ints:
-        """The numbers of its pairs, `ue·(BS beams) + bs`."""
-        return self.ue * task.shape[1] + self.bs
-
-
-Slot: TypeAlias = Ints | Direct
-
-
-def weights_of(slots: Sequence[Slot], task: Task) -> list[Complexes]:
-    """The weights that the phase shifters will make, as six arrays of (slots, beams, elements).
-
-    They are the UE's one beam, its Kronecker factors along z and y, and then the same for the BS.
-    """
-    each = [
-        _from_codebook(task.ue, np.array([slot.ue])) + _from_codebook(task.bs, slot.bs)
-        if isinstance(slot, Direct)
-        else _shaped(task.ue, slot[:1]) + _shaped(task.bs, slot[1:])
-        for slot in slots
-    ]
-    return [np.array(weights) for weights in zip(*each, strict=True)]
+    pairs: Ints
+    """Each reading's codebook pair, `ue·(BS beams) + bs`, or `NO_PAIR`: (slots, chains)."""
+    ue: Complexes
+    bs: Complexes
+    ue_z: Complexes
+    """This and the next three are the beams' Kronecker factors."""
+    ue_y: Complexes
+    bs_z: Complexes
+    bs_y: Complexes
 
 
-def _from_codebook(end: End, beams: Ints) -> tuple[Complexes, ...]:
-    weights = end.codebook.weights_of(beams)
-    return weights, *kronecker_factors(weights, end.array)
+def axis_sizes(task: Task) -> tuple[int, ...]:
+    """The elements along each of the four axes."""
+    return task.ue.array.rows, task.ue.array.columns, task.bs.array.rows, task.bs.array.columns
 
 
-def _shaped(end: End, beams: Ints) -> tuple[Complexes, ...]:
+def steered(beam: Complexes, centres: Ints) -> Complexes:
+    """A broadside beam of one axis, turned to each of these cells: (centres, elements)."""
+    cycles = np.outer(centres, np.arange(len(beam))) / (CELLS_PER_BIN * len(beam))
+    return np.exp(2j * np.pi * cycles) * beam
+
+
+def from_axes(task: Task, axes: Sequence[Complexes]) -> Slots:
+    """The slots whose beams are the Kronecker products of these weights on the four axes."""
     # Quantising each factor keeps the product on the phase shifters' steps, and separable.
-    along_z = quantise_phases(_steered(end.array.rows, beams[:, 0]), end.phase_bits)
-    along_y = quantise_phases(_steered(end.array.columns, beams[:, 1]), end.phase_bits)
-    return (along_z[:, :, None] * along_y[:, None]).reshape(len(beams), -1), along_z, along_y
+    ends = task.ue, task.ue, task.bs, task.bs
+    axes = [quantise_phases(axis, end.phase_bits) for axis, end in zip(axes, ends, strict=True)]
+    ue, bs = (z[..., None] * y[..., None, :] for z, y in (axes[:2], axes[2:]))
+    pairs = np.full(bs.shape[:2], NO_PAIR)
+    return Slots(pairs, ue.reshape(len(ue), 1, -1), bs.reshape(*pairs.shape, -1), *axes)
 
 
-def _steered(elements: int, beams: Ints) -> Complexes:
-    cycles = np.outer(beams[:, CENTRE], np.arange(elements)) / (CELLS_PER_BIN * elements)
-    designs = [axis_beam(elements, shape, step) for shape, step, _ in beams.tolist()]
-    return np.exp(2j * np.pi * cycles) * designs
+def shaped_slot(task: Task, design: Ints) -> Slots:
+    axes = [
+        steered(axis_beam(size, row[SHAPE], row[STEP]), row[CENTRE : None if a > 1 else CENTRE + 1])
+        for a, (size, row) in enumerate(zip(axis_sizes(task), design.tolist(), strict=True))
+    ]
+    return from_axes(task, [axis[None] for axis in axes])
+
+
+def direct_slot(task: Task, pairs: Ints) -> Slots:
+    """The slot of these codebook pairs, which share their UE beam."""
+    ues, bss = np.divmod(pairs, task.shape[1])
+    ue, bs = task.ue.codebook.weights_of(ues[:1]), task.bs.codebook.weights_of(bss)
+    axes = *kronecker_factors(ue, task.ue.array), *kronecker_factors(bs, task.bs.array)
+    return Slots(*(part[None] for part in (pairs, ue, bs, *axes)))

@@ -1,81 +1,84 @@
-"""Plans the slots that best tell apart the answers that the particles leave open."""
+"""Slots that tell apart the answers which the detected rays leave open."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from beamscout.agents.scout.compiled import f32
 from beamscout.agents.scout.hit_probability import HitProbability
+from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.planner.information import Forecast, information
-from beamscout.agents.scout.planner.prediction import Subsample, predict
-from beamscout.agents.scout.planner.shaped_slot import optimise
-from beamscout.agents.scout.slots import Direct, Slot
-from beamscout.agents.sounding.neighbours import ADJACENT, neighbours
-from beamscout.core.task import Task
+from beamscout.agents.scout.planner.shaped_slot import Search, optimise
+from beamscout.agents.scout.prior import GAIN, IS_DETECTED
+from beamscout.agents.scout.random_numbers import new_state
+from beamscout.agents.scout.slots import CENTRE, Slots, direct_slot, shaped_slot
 from beamscout.core.types import Ints
 
-CANDIDATES, CANDIDATES_WHEN_SURE, SURE_FROM = 200, 60, 0.8
-"""The shaped slots tried for each one that is sounded. Fewer are enough once the answer's
-probability of a hit is above `SURE_FROM`."""
-DIRECT_FROM = 0.3
-"""Slots of codebook pairs are tried once the shortlist's probabilities add up to this."""
-DIRECT_UE_BEAMS = 3
-"""The most such slots tried, each with another UE beam."""
-LEAST_RELATIVE_CHANCE = 0.02
-"""A pair with less than this share of the answer's probability is not worth an RF chain."""
-DIRECT_DISCOUNT = 0.85
-"""Scales their information, which is overestimated because narrow beams single out particles."""
-CONFIRM_FROM = 0.92
-"""An answer this probable is sounded itself, which shows whether the particles are wrong."""
-EARLIER_WEIGHT = 0.5
-"""The weight given to a round's earlier slots while the next one is planned."""
-REDRAW_BELOW_NATS = 0.3
-"""When a further slot adds less information than this, the planned slots already separate the
-subsample's classes, so the next slot is planned on a new subsample."""
 
+def refining_slots(hits: HitProbability, classes: Ints) -> Iterator[tuple[float, Slots]]:
+    """Endless slots, each with the information about `classes` that it adds to those before it.
 
-def refine(task: Task, hits: HitProbability, last: Ints, count: int) -> list[Slot]:
-    """Plan `count` slots greedily, so that each adds the most information to those before it.
-
-    `last` is a shaped slot, whose beams' widths the search starts from.
+    Each is the best of a search of shaped slots, and of a few slots of the likeliest pairs. A few
+    slots can tell all of a subsample apart. Later ones are then planned on a new subsample, and
+    their information is discounted.
     """
-    slots: list[Slot] = []
-    candidates = CANDIDATES_WHEN_SURE if hits.chances[0] > SURE_FROM else CANDIDATES
-    while len(slots) < count:
-        sample = Subsample.of(hits, task.subcarriers, count == 1, task.rng)
-        forecast = Forecast.empty(task.chains, hits.classes.max() + 1)
-        known, gained = 0.0, np.inf
-        while len(slots) < count and gained > REDRAW_BELOW_NATS:
-            shaped, trial = last.copy(), last.copy()
-            gained = optimise(shaped, trial, last, sample, forecast, candidates, task.rng) - known
-            slot: Slot = shaped
-            confirming = not slots and hits.chances[0] > CONFIRM_FROM and not hits.is_sounded
-            for direct in _direct_slots(task, hits, slots)[: 1 if confirming else DIRECT_UE_BEAMS]:
-                lit = predict(direct, task, hits, sample, forecast)
-                added = DIRECT_DISCOUNT * (information(forecast, lit) - known)
-                if confirming or added > gained:
-                    slot, gained = direct, added
-            slots.append(slot)
-            if len(slots) < count:
-                lit = predict(slot, task, hits, sample, forecast)
-                forecast.keep(EARLIER_WEIGHT)
-                known, last = information(forecast, lit), shaped
+    read = hits.measurements
+    task, parameters, unplanned, worth = read.task, read.parameters, hits.pairs, 1.0
+    designs = np.zeros((2, AXES, CENTRE + task.chains), np.int64)
+    while True:
+        members, search, shaped = _subsample(hits, classes)
+        known, gained = information(shaped), list[float]()
+        while not gained or gained[-1] > max(parameters.restart_share * gained[0], 0):
+            most, direct = optimise(designs, search, read.tables, shaped), None
+            together = shaped.together.copy()
+            for pairs in direct_pairs(hits, unplanned)[: parameters.direct_candidates]:
+                # The fading of codebook pairs is part of the answer, so here it is not noise.
+                snr = hits.snr(pairs).take(members, axis=1)
+                variance = search.thermal + search.model_error**2 * (snr + snr.max(axis=0))
+                readings = np.sqrt(snr + 0.5), 1 / (search.kernel_width * variance)
+                if (nats := information(Forecast(*shaped[:4], *readings))) > most:
+                    most, direct, together = nats, pairs, shaped.together.copy()
+            gained.append(most - known)
+            slot = shaped_slot(task, designs[0]) if direct is None else direct_slot(task, direct)
+            yield worth * gained[-1], slot
+            known, shaped.earlier[:] = most, together
+            unplanned = unplanned[~np.isin(unplanned, slot.pairs)]
+        worth *= parameters.restart_share
+
+
+def direct_pairs(hits: HitProbability, listed: Ints) -> list[Ints]:
+    """Slots of codebook pairs that hold all those listed, in their order.
+
+    A slot's chains take the BS beams listed with its UE beam, then the other listed BS beams, and
+    then the beams that follow.
+    """
+    beams, chains = hits.measurements.task.shape[1], hits.measurements.task.chains
+    left, slots = [divmod(pair, beams) for pair in listed.tolist()], []
+    while left:
+        ue, first = left[0]
+        wanted = [bs for own, bs in left if own == ue] + [bs for _, bs in left]
+        taken = [*dict.fromkeys(wanted + [(first + k) % beams for k in range(chains)])][:chains]
+        left = [(own, bs) for own, bs in left if own != ue or bs not in taken]
+        slots.append(ue * beams + np.array(taken))
     return slots
 
 
-def _direct_slots(task: Task, hits: HitProbability, planned: list[Slot]) -> list[Direct]:
-    """A slot for each UE beam on the shortlist that no planned slot has.
+def _subsample(hits: HitProbability, classes: Ints) -> tuple[Ints, Search, Forecast]:
+    """Some particles. If there are enough in which a detected ray beats the answer, they are at
+    least half of them."""
+    task, parameters = hits.measurements.task, hits.measurements.parameters
+    (rays, cells, counts, nuisance), is_open = hits.particles, ~hits.is_good & (classes > 0)
+    size, shuffled = min(parameters.compared, len(classes)), task.rng.permutation(len(classes))
+    opened, rest = shuffled[is_open[shuffled]], shuffled[~is_open[shuffled]]
+    taken = min(len(opened), max(size // 2, size * len(opened) // len(classes)))
+    members, sizes = np.append(opened[:taken], rest[: size - taken]), [taken, size - taken]
+    weights = np.repeat(np.divide([len(opened), len(rest)], np.maximum(sizes, 1)), sizes)
 
-    Its chains take the BS beams listed with that UE beam, then the other listed BS beams, and then
-    the neighbours of the first.
-    """
-    if hits.chances.sum() < DIRECT_FROM:
-        return []
-    likely = hits.pairs[hits.chances >= LEAST_RELATIVE_CHANCE * hits.chances[0]]
-    ues, bss = np.divmod(likely, task.shape[1])
-    taken = {slot.ue for slot in planned if isinstance(slot, Direct)}
-    moves = [(k * up, k * across) for k in range(1, task.chains) for up, across in ADJACENT]
-    slots = []
-    for ue in [ue for ue in dict.fromkeys(ues.tolist()) if ue not in taken][:DIRECT_UE_BEAMS]:
-        own = bss[ues == ue]
-        near = neighbours(task.bs.codebook, int(own[0]), moves)
-        wanted = dict.fromkeys([*own.tolist(), *bss.tolist(), *near, *range(task.chains)])
-        slots.append(Direct(ue, np.array(list(wanted)[: task.chains])))
-    return slots
+    own = rays[members, : parameters.strongest_rays].T
+    gains = own[GAIN] * own[IS_DETECTED] * (np.arange(own.shape[1])[:, None] < counts[members, 1])
+    channels = gains.astype(f32, "C"), cells[members, : len(gains)], nuisance[members].T.copy()
+    targets = cells[hits.targets][members[(classes[members] > 0) | (not taken)]].astype(int)
+    settings = [0.5 / task.subcarriers, *(getattr(parameters, n) for n in Search._fields[-5:])]
+    search = Search(*channels, targets, np.zeros(size, f32), new_state(task.rng), *f32(settings))
+    arrays = *np.ones((2, size, size), f32), *np.zeros((2, task.chains, size), f32)
+    return members, search, Forecast(f32(weights), classes[members].astype(np.int32), *arrays)

@@ -1,86 +1,74 @@
-"""How many slots a round has, and whether they scan for new rays or refine those detected."""
+"""Plans a round: how many slots it has, and which.
+
+Slots that are planned together cannot react to each other, so their returns diminish. A round of
+`n` slots is taken to divide the expected loss `R` by `1 + n/τ`, where `τ` is the number of slots
+that halves it. After `k` such rounds, each of which costs `c` slots of feedback,
+
+    R(k, n) = R / (1 + n/τ)^k
+
+For the rate, the loss is the share of the best pair's rate that the answer loses, and the plan
+maximises `(T − k·(n + c))·(1 − R(k, n))`, where `T` is the slots left in the block. For a
+confidence, the loss is the probability of a miss, and the plan is the cheapest that reaches it.
+Only the plan's first round is sounded, and then a new plan is made.
+"""
+
+from heapq import merge
+from itertools import chain, islice
 
 import numpy as np
+from scipy.special import entr
 
 from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.planner.refine import refine
-from beamscout.agents.scout.planner.scan import Scanner
-from beamscout.agents.scout.slots import STEP, Direct, Slot
-from beamscout.core.types import Ints
-
-SCAN_FROM, REFINE_FROM = 0.55, 0.14
-"""It scans only if undetected rays cause more than the first share of the probability of a miss,
-and if no single pair of sectors would detect such a ray with the second probability."""
-REFINED_PER_SLOT = 0.8
-"""The share of the rest of the probability of a miss that one refining slot removes. A scan must
-be expected to remove more."""
-FEWEST_UNDETECTED = 4
-"""A scan needs this many samples of an undetected ray's gain."""
-LONG_SEARCH = 64
-"""A scan grows by one slot for every so many spent, so that a long search takes linear time."""
-
-OPENING_SCALE = 0.6
-"""If feedback costs `c` slots, the opening sweep takes up to `0.6·c` slots."""
-SCAN_GROWTH, SCAN_PER_CHANCE = 0.5, 1.25
-"""A later scan takes as many slots as that, plus the first share of the slots spent. Its length is
-then scaled by the second times the probability that an undetected ray is the best, up to 1."""
-FULL_GROWTH_WAIT = 20
-"""Where feedback costs fewer slots than this, scans grow proportionally more slowly."""
-REFINING_SCALE, STRONG_SNR = 1.2, 3000
-"""A round refines with `1.2·√c` slots, and with up to twice as many below this SNR."""
-LEAST_REFINING, REFINING_PER_DETECTED = 0.2, 4
-"""The share of those slots that it spends when nothing has been detected, and how fast that share
-grows with the probability that the best ray has been."""
-ROUND_SHARE = 0.6
-"""Each of the first two rounds takes at most this share of the slots left, to allow another."""
+from beamscout.agents.scout.planner.refine import direct_pairs, refining_slots
+from beamscout.agents.scout.planner.scan import scan_slots
+from beamscout.agents.scout.prior import GAIN, IS_DETECTED
+from beamscout.agents.scout.slots import Slots, direct_slot
 
 
-class Planner:
-    """Plans the rounds of one alignment."""
+def next_round(hits: HitProbability, wanted: float | None, left: int) -> Slots | None:
+    """A round of at most `left` slots, for the confidence `wanted` or else for the rate. It is
+    `None` if a round would cost more rate than it could win."""
+    read, targets = hits.measurements, hits.particles.rays[hits.targets]
+    if wanted and hits.chance >= wanted:
+        # The particles are sure of an unsounded answer. Sounding it shows whether they are wrong.
+        return direct_slot(read.task, direct_pairs(hits, hits.pairs)[0])
+    # To a refining slot, the particles in which an undetected ray beats the answer are one class.
+    is_hidden = ~hits.is_good & (targets[:, IS_DETECTED] == 0)
+    classes, share = np.where(is_hidden, 0, hits.classes + 1), float(is_hidden.mean())
+    entropy, detected = (entr(np.bincount(c) / len(c)).sum() for c in (hits.classes, classes))
+    # Each kind of slot starts with a bound on its information, so it is planned only if it can win.
+    kinds = [chain([(detected, None)], refining_slots(hits, classes))]
+    if share:
+        bound = share * (1 - np.log(share / read.task.chains))
+        kinds.append(chain([(bound, None)], scan_slots(read, targets[is_hidden, GAIN], share)))
+    planned = ((nats, slot) for nats, slot in merge(*kinds, key=lambda pair: -pair[0]) if slot)
+    nats, first = next(planned)
+    scale = read.parameters.slots_scale * (entropy / nats if entropy > nats > 0 else 1)
+    loss = 1 - hits.confidence if wanted else hits.regret
+    size, rounds = round_size(read, loss, scale, wanted, left)
+    slots = first, *(slot for _, slot in islice(planned, size - 1 if rounds else 0))
+    return Slots(*map(np.concatenate, zip(*slots, strict=True))) if rounds else None
 
-    def __init__(self, measurements: Measurements) -> None:
-        self.task, self.measurements = measurements.task, measurements
-        self.scanner = Scanner(measurements)
-        self._last: Ints = np.zeros((1 + self.task.chains, 2, 3), np.int64)
-        """The latest shaped slot, whose widths the next design starts from."""
-        self._last[..., STEP] = max(measurements.tables.widest.max() - 3, 0)
 
-    def plan(self, hits: HitProbability, left: int) -> list[Slot]:
-        """The next round's slots, when the budget has `left` slots."""
-        rounds, opening = self.measurements.rounds, round(OPENING_SCALE * self.task.feedback_slots)
-        most = max(1, int(ROUND_SHARE * left)) if rounds < 2 else left
-        if not rounds:
-            slots = self.scanner.sweep(min(max(opening, 1), most))
-        elif opening <= 1:
-            slots = self._scan_if_better(hits, most)
-        else:
-            slots = self._refine_and_scan(hits, opening, most)
-        slots = slots or refine(self.task, hits, self._last, 1)
-        self._last = next((s for s in reversed(slots) if not isinstance(s, Direct)), self._last)
-        return slots
-
-    def _scan_if_better(self, hits: HitProbability, most: int) -> list[Slot]:
-        """For cheap feedback: a scan, or no slots if refining would prevent more misses."""
-        gains, share = self.scanner.undetected_gains(hits)
-        if len(gains) < FEWEST_UNDETECTED or share <= SCAN_FROM:
-            return []
-        count = min(max(1, self.measurements.slots // LONG_SEARCH), most)
-        scan, first = self.scanner.plan(hits, gains, count)
-        is_better = share * first.chance > REFINED_PER_SLOT * (1 - share)
-        return scan if is_better and first.likeliest < REFINE_FROM else []
-
-    def _refine_and_scan(self, hits: HitProbability, opening: int, most: int) -> list[Slot]:
-        """For costly feedback: one round that does both."""
-        wait = self.task.feedback_slots
-        gains, share = self.scanner.undetected_gains(hits)
-        undetected = share * (1 - hits.answer_hits.mean())
-        weakness = np.clip((STRONG_SNR / np.median(hits.best_snr)) ** 0.25, 1, 2)
-        refining = REFINING_SCALE * np.sqrt(wait) * weakness
-        refining *= min(1, LEAST_REFINING + REFINING_PER_DETECTED * (1 - undetected))
-        slots = refine(self.task, hits, self._last, min(max(1, round(refining)), most))
-        scanning = opening + SCAN_GROWTH * self.measurements.slots * min(1, wait / FULL_GROWTH_WAIT)
-        count = min(round(scanning * min(1, SCAN_PER_CHANCE * undetected)), most - len(slots))
-        if len(gains) < FEWEST_UNDETECTED or not count:
-            return slots
-        return slots + self.scanner.plan(hits, gains, count)[0]
+def round_size(
+    read: Measurements, loss: float, scale: float, wanted: float | None, left: int
+) -> tuple[int, int]:
+    """The best plan's `n` and `k` in `left` slots, where `scale` is `τ`. To stop, `k` is 0."""
+    task, slots = read.task, np.arange(1, left + 1)
+    price = slots + max(task.feedback_slots, read.parameters.least_price * read.slots)
+    decay = np.log1p(slots / scale)
+    data_slots = max(task.block_slots - read.slots - task.feedback_slots * read.rounds, 1)
+    # For the rate, rounds pay until the loss is so small that one more wins only its own price.
+    goal = 1 - wanted if wanted else price / (decay * data_slots)
+    most = np.minimum(left / slots, (task.rounds or np.inf) - read.rounds)
+    rounds = np.clip(np.log(np.maximum(loss / goal, 1)) / decay, 1, most)
+    after = loss * np.exp(-decay * rounds)
+    if wanted:
+        # Any plan that reaches the confidence comes before all those that do not.
+        value = np.where((after <= goal) | (rounds < most), 1 / (rounds * price), -after)
+    else:
+        value = np.maximum(data_slots - rounds * price, 0) * (1 - after)
+    best = value.argmax()
+    pays = wanted or not read.rounds or value[best] > data_slots * (1 - loss)
+    return int(slots[best]), round(rounds[best]) if pays else 0

@@ -1,169 +1,139 @@
 """A random search for the shaped slot with the most information about the answer.
 
-The search finds monopulse pairs and sloped beams by itself; none is written into it. Throughout,
-`j` numbers a slot's beams, with 0 for the UE's, and `a` is 0 for a beam's z axis and 1 for its y
-axis. A *target* is the ray that gives one of the subsample's particles its best pair.
+The search finds monopulse pairs and sloped beams by itself; none is written into it. A *target* is
+the ray that gives one of the subsample's members its best pair.
 """
 
-import numpy as np
-from numpy.random import Generator
+from typing import NamedTuple
 
-from beamscout.agents.scout.compiled import copy, inlined, kernel, pick
+import numpy as np
+
+from beamscout.agents.scout.compiled import amplitude_variance, copy, f32, inlined, kernel, log
+from beamscout.agents.scout.likelihood import errors
 from beamscout.agents.scout.pattern_tables import AXES, CELLS_PER_BIN, PatternTables
 from beamscout.agents.scout.planner.information import Forecast, information
-from beamscout.agents.scout.planner.prediction import Subsample, axis_of, gap, predict_shaped
+from beamscout.agents.scout.prior import COHERENCE, PATTERN_ERROR
+from beamscout.agents.scout.random_numbers import gauss, pick, uniform
 from beamscout.agents.scout.slots import CENTRE, SHAPE, STEP
-from beamscout.core.types import Ints
+from beamscout.core.types import Floats, Ints
 
-FRESH = 0.3
-"""The share of the candidates that are drawn afresh. The rest are mutations of the best so far."""
-LIKE_LAST = 0.4
-"""The share of the fresh candidates whose widths are drawn around those of the last slot."""
-REAIM, SHIFT_UE, SHIFT_BS, RESIZE_ALL = np.cumsum([0.25, 0.3, 0.33, 0.12])
-"""The cumulative probabilities of the mutations."""
-TRIES_INSIDE, INSIDE = 30, 0.6
-"""Up to 30 targets are drawn in search of one within 0.6 widths of the UE beam's centre."""
-LEAST_BINS, UE_OCTAVES = 0.3, 0.7
-"""A fresh beam's width starts from the gap between two targets plus 0.3 bins. The UE's beam is 0.7
-octaves wider than that, and the BS's beams are one octave narrower than the UE's."""
-LIKE_LAST_SCATTER, FRESH_SCATTER = 1.2, 2.0
-"""The standard deviation of a fresh beam's width, in steps, for the two ways of drawing it."""
-JITTER = 0.3
-"""The scale of a random shift of a beam's centre, in its own widths."""
-RESIZING, RESHAPING = 0.5, 0.25
-"""The probabilities that a mutation also changes a beam's width, and its shape."""
-PITCHES = (0.7, 1.1)
-"""The range of the spacing of adjacent beams, in widths. They overlap a little, so that the ratio
-of their readings locates a ray."""
+
+class Search(NamedTuple):
+    """The members' channels, and the search's settings. The last five are `ScoutParameters`."""
+
+    gains: Floats
+    """The gains of the detected rays, the strongest first, and 0 for the rest: (rays, members)."""
+    cells: Ints
+    """(members, rays, 4)."""
+    nuisance: Floats
+    """(NUISANCES, members)."""
+    targets: Ints
+    """The targets' cells, (targets, 4)."""
+    highest: Floats
+    """Working space, for each member's highest SNR in the slot."""
+    random: Ints
+    thermal: float
+    """The variance that noise gives an amplitude, which is `1/(2K)`."""
+    candidates: float
+    fresh_share: float
+    jitter: float
+    model_error: float
+    kernel_width: float
 
 
 @kernel
-def optimise(
-    best: Ints, trial: Ints, last: Ints, sample: Subsample, out: Forecast, n: int, rng: Generator
-) -> float:
-    """Try `n` candidates, leave the best one in `best`, and return its information.
+def optimise(slots: Ints, search: Search, tables: PatternTables, out: Forecast) -> float:
+    """Put the best slot found in `slots[0]` and its readings in `out`, and return `information`.
 
-    `last` is the last shaped slot that was planned. `trial` and `out` are working space.
+    `slots[1]` is working space. Some candidates are drawn afresh, and the rest vary the best.
     """
-    most = -np.inf
-    for candidate in range(n):
-        if candidate < FRESH * n:
-            _draw(trial, last, sample, rng)
-        else:
-            copy(trial, best)
-            _mutate(trial, sample, rng)
-        nats = information(out, predict_shaped(trial, sample, out))
-        if candidate == 0 or nats > most:
-            most = nats
-            copy(best, trial)
-    return most
-
-
-@inlined
-def _draw(slot: Ints, last: Ints, sample: Subsample, rng: Generator) -> None:
-    """Draw beams around one target, about as wide as its distance from another."""
-    tables, target = sample.rays.tables, sample.rays.cells[_any_target(sample, rng)]
-    other = sample.rays.cells[_nearby_target(target, sample, rng)]
-    like_last = rng.random() < LIKE_LAST
-    for axis in range(AXES):
-        j, a = divmod(axis, 2)
-        bins = gap(tables, axis, target[axis], other[axis]) / CELLS_PER_BIN
-        # The UE's one beam must span both targets; the BS has several to put between them.
-        step = last[j, a, STEP] if like_last else 2 * (np.log2(bins + LEAST_BINS) + UE_OCTAVES - j)
-        step += (LIKE_LAST_SCATTER if like_last else FRESH_SCATTER) * rng.standard_normal()
-        shape = pick(rng, 2)
-        for k in range(j, len(slot) if j else 1):
-            _resize(slot, tables, k, a, step)
-            slot[k, a, SHAPE] = shape
-    for a in range(2):
-        _aim(slot, tables, 0, a, target[a], rng.random() - 0.5)
-    if rng.random() < 0.5:
-        _set_side_by_side(slot, tables, target, rng)
-    else:
-        for j in range(1, len(slot)):
-            _aim_inside(slot, sample, j, rng)
-
-
-@inlined
-def _mutate(slot: Ints, sample: Subsample, rng: Generator) -> None:
-    tables, kind, change = sample.rays.tables, rng.random(), 2.0 * pick(rng, 2) - 1
-    j = 0 if REAIM <= kind < SHIFT_UE else 1 + pick(rng, len(slot) - 1)
-    a = _any_axis(tables, j, rng)
-    if kind < REAIM:
-        _aim_inside(slot, sample, j, rng)
-    elif kind < SHIFT_BS:
-        _aim(slot, tables, j, a, slot[j, a, CENTRE], JITTER * rng.standard_normal())
-        if rng.random() < RESIZING:
-            _resize(slot, tables, j, a, slot[j, a, STEP] + change * (1 + pick(rng, 2)))
-        if rng.random() < RESHAPING:
-            slot[j, a, SHAPE] ^= 1
-    else:
-        for j in range(1, len(slot)):
-            _resize(slot, tables, j, a, slot[j, a, STEP] + change)
-        if rng.random() < RESIZING:
-            a = _any_axis(tables, 0, rng)
-            _resize(slot, tables, 0, a, slot[0, a, STEP] - change)
-
-
-@inlined
-def _set_side_by_side(slot: Ints, tables: PatternTables, target: Ints, rng: Generator) -> None:
-    """Set the BS's beams next to each other around a target: along z, along y, or in a grid."""
-    chains, layout = len(slot) - 1, pick(rng, 4) if tables.cells[2] > 1 else 0
-    columns = chains if layout == 0 else 1 if layout == 1 else int(np.sqrt(chains))
-    pitch = PITCHES[0] + (PITCHES[1] - PITCHES[0]) * rng.random()
-    for a in range(2):
-        count = columns if a else -(-chains // columns)
-        middle = (count - 1) / 2 + (rng.random() - 0.5) * max(1, count / 2)
-        for j in range(1, len(slot)):
-            line = (j - 1) % columns if a else (j - 1) // columns
-            _aim(slot, tables, j, a, target[2 + a], pitch * (line - middle))
-
-
-@inlined
-def _aim_inside(slot: Ints, sample: Subsample, j: int, rng: Generator) -> None:
-    """Point BS beam `j` near some target that lies inside the UE's beam."""
-    tables = sample.rays.tables
-    for _ in range(TRIES_INSIDE):
-        target, inside = sample.rays.cells[_any_target(sample, rng)], True
-        for a in range(2):
-            distance = gap(tables, a, target[a], slot[0, a, CENTRE])
-            inside &= distance < INSIDE * tables.widths[a, slot[0, a, STEP]]
-        if inside:
-            break
-    for a in range(2):
-        _aim(slot, tables, j, a, target[2 + a], JITTER * (2 * rng.random() - 1))
-
-
-@inlined
-def _nearby_target(target: Ints, sample: Subsample, rng: Generator) -> int:
-    """The nearest of one to four random targets, so that widths suit one cluster as well as all."""
-    tables, cells, nearest, least = sample.rays.tables, sample.rays.cells, 0, float(AXES)
-    for _ in range(1 + pick(rng, 4)):
-        other, distance = _any_target(sample, rng), 0.0
+    best, trial, most, nats = slots[0], slots[1], -np.inf, f32(0)
+    for candidate in range(int(search.candidates) + 1):
         for axis in range(AXES):
-            distance += gap(tables, axis, target[axis], cells[other, axis]) / tables.cells[axis]
-        if distance <= least:
-            nearest, least = other, distance
-    return nearest
+            copy(trial[axis], best[axis])
+        if candidate < search.candidates:
+            _vary(trial, candidate < search.fresh_share * search.candidates, search, tables)
+        _predict(trial, search, tables, out)
+        nats = information(out)
+        if nats > most:
+            most = nats
+            for axis in range(AXES):
+                copy(best[axis], trial[axis])
+    return nats
 
 
 @inlined
-def _any_target(sample: Subsample, rng: Generator) -> int:
-    return sample.targets[pick(rng, len(sample.targets))]
+def _gap(cells: int, one: int, other: int) -> float:
+    """The distance between two of an axis's cells, the short way round."""
+    return f32(min(abs(one - other), cells - abs(one - other)))
 
 
 @inlined
-def _any_axis(tables: PatternTables, j: int, rng: Generator) -> int:
-    return pick(rng, 2) if tables.cells[axis_of(j, 0)] > 1 else 1
+def _vary(slot: Ints, is_fresh: bool, search: Search, tables: PatternTables) -> None:
+    """Set the beams side by side around a target, or else make one change to the slot: resize one
+    axis's beams, shift one beam along one axis, or turn one BS beam to a target."""
+    targets, random, cells, chains = search.targets, search.random, tables.cells, len(slot[0]) - 2
+    target, other = targets[pick(random, len(targets))], targets[pick(random, len(targets))]
+    kind, beam, chosen = uniform(random), pick(random, chains), int(uniform(random) * AXES)
+    chosen |= cells[chosen] == 1
+    columns = 1 + beam if cells[2] > 1 else chains
+    for axis in range(AXES):
+        row, beams = slot[axis], chains if axis > 1 else 1
+        if is_fresh or (axis == chosen and kind < 0.25):
+            # Together, an end's beams span about twice the gap between two targets.
+            bins = (2 * _gap(cells[axis], target[axis], other[axis]) + 1) / CELLS_PER_BIN
+            step = log(f32(bins**2 / beams)) / np.log(2) if is_fresh else row[STEP]
+            step = np.rint(step + 4 * uniform(random) - 2)
+            row[STEP] = max(min(step, tables.widest[axis]), 0)
+            row[SHAPE] = uniform(random) < 0.5
+        width, offset = tables.widths[axis, row[STEP]], uniform(random) - 0.5
+        count = 1 if axis < 2 else columns if axis == 3 else (chains - 1) // columns + 1
+        for j in range(beams):
+            centre, shift = row[CENTRE + j] + 0.0, search.jitter * width * gauss(random)
+            if is_fresh:
+                line = (j % columns if axis == 3 else j // columns) - (count - 1) / 2
+                centre = target[axis] + width * (line + offset * max(count / 2, 1.0))
+            elif kind > 0.75:
+                centre = target[axis] + shift if axis > 1 and j == beam else centre
+            elif axis == chosen and j == beam % beams:
+                centre += shift
+            row[CENTRE + j] = int(np.rint(centre)) % cells[axis]
 
 
 @inlined
-def _resize(slot: Ints, tables: PatternTables, j: int, a: int, step: float) -> None:
-    slot[j, a, STEP] = max(0, min(np.rint(step), tables.widest[axis_of(j, a)]))
+def _predict(slot: Ints, search: Search, tables: PatternTables, out: Forecast) -> None:
+    """Fill in what the members would read in a slot."""
+    gains, cells, highest, starts = tables.gains, search.cells, search.highest, tables.shaped_starts
+    ue_z, ue_y = (0, slot[0, SHAPE], slot[0, STEP]), (1, slot[1, SHAPE], slot[1, STEP])
+    bs_z, bs_y = (2, slot[2, SHAPE], slot[2, STEP]), (3, slot[3, SHAPE], slot[3, STEP])
+    a, b = starts[ue_z] - slot[0, CENTRE], starts[ue_y] - slot[1, CENTRE]
+    c, d, snr, squares = starts[bs_z], starts[bs_y], out.amplitudes, out.precisions
+    for i in range(len(cells)):
+        highest[i] = 0
+        for j in range(len(snr)):
+            snr[j, i] = squares[j, i] = 0
+        for r in range(len(search.gains)):
+            sent = search.gains[r, i] * gains[np.uint64(a + cells[i, r, 0])]
+            sent *= gains[np.uint64(b + cells[i, r, 1])]
+            for j in range(len(snr) if sent > 0 else 0):
+                part = sent * gains[np.uint64(c - slot[2, CENTRE + j] + cells[i, r, 2])]
+                part *= gains[np.uint64(d - slot[3, CENTRE + j] + cells[i, r, 3])]
+                snr[j, i], squares[j, i] = snr[j, i] + part, squares[j, i] + part * part
+                highest[i] = max(highest[i], snr[j, i])
 
-
-@inlined
-def _aim(slot: Ints, tables: PatternTables, j: int, a: int, cell: int, widths: float) -> None:
-    """Centre a beam some of its own `widths` away from a cell."""
-    centre = cell + widths * tables.widths[axis_of(j, a), slot[j, a, STEP]]
-    slot[j, a, CENTRE] = int(centre) % tables.cells[axis_of(j, a)]
+    peaks = tables.peaks[ue_z] * tables.peaks[ue_y], tables.peaks[bs_z] * tables.peaks[bs_y]
+    for j in range(len(snr)):
+        # Beams share noise by `|wᴴw'|²`, which is taken as if their patterns were rectangles.
+        overlap, own, coherence = f32(0), snr[j], search.nuisance[COHERENCE]
+        for k in range(len(snr)):
+            shared = f32(1)
+            for axis in range(2, AXES):
+                gap = _gap(tables.cells[axis], slot[axis, CENTRE + j], slot[axis, CENTRE + k])
+                shared *= max(f32(1) - gap / tables.widths[axis, slot[axis, STEP]], f32(0))
+            overlap += shared * shared
+        for i in range(len(own)):
+            misfit, leakage = errors(own[i], highest[i], search.gains[0, i], peaks[0], peaks[1])
+            variance = amplitude_variance(own[i], squares[j, i], coherence[i], f32(0), f32(1))
+            variance += search.model_error**2 * misfit + search.nuisance[PATTERN_ERROR, i] * leakage
+            squares[j, i] = f32(1) / ((variance + search.thermal) * overlap * search.kernel_width)
+            own[i] = np.sqrt(own[i] + f32(0.5))

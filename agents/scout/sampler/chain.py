@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beamscout.agents.scout import likelihood as row
+from beamscout.agents.scout import prior as column
 from beamscout.agents.scout.compiled import copy, f32, inlined
-from beamscout.agents.scout.likelihood import Likelihood, log_likelihood, rows_of
+from beamscout.agents.scout.likelihood import Likelihood, log_likelihood
 from beamscout.agents.scout.pattern_tables import AXES
-from beamscout.agents.scout.prior import GAIN, MOST_RAYS, NUISANCES, RAY_FIELDS, Particles, Prior
+from beamscout.agents.scout.prior import GAIN, NUISANCES, RAY_FIELDS, Particles, Prior
+from beamscout.agents.scout.random_numbers import new_state
 from beamscout.core.types import Floats, Ints
 
 ENERGY, PROPOSAL_DENSITY, CHAIN_FIELDS = range(RAY_FIELDS, RAY_FIELDS + 3)
@@ -23,37 +25,37 @@ class Chain(NamedTuple):
 
     model: Likelihood
     prior: Prior
+    random: Ints
+    """The state of the random numbers."""
     counts: Ints
     """The numbers of clusters and of rays."""
     rays: Floats
-    """(MOST_RAYS + 1, CHAIN_FIELDS). The row after the last ray holds the *proposed ray*."""
+    """(most rays + 1, CHAIN_FIELDS). The row after the last ray holds the *proposed ray*."""
     nuisance: Floats
     beam_gains: Floats
-    """Each reading's gain `F·W` towards each ray, (MOST_RAYS + 1, readings)."""
+    """Each reading's gain `F·W` towards each ray, (most rays + 1, readings)."""
     sums: Floats
     """`Σ s_p` and `Σ s_p²`, (2, readings)."""
     centre: Floats
     """The mean quantiles of the cluster that `clusters.members_of` last counted, (4,)."""
 
     @classmethod
-    def empty(cls, model: Likelihood, prior: Prior) -> "Chain":
-        rows = MOST_RAYS + 1
+    def empty(cls, model: Likelihood, prior: Prior, rng: np.random.Generator) -> "Chain":
+        rows, counts = len(prior.log_density) - 1, np.zeros(2, np.int64)
         shapes = (rows, CHAIN_FIELDS), NUISANCES, (rows, model.padded), (2, model.padded), AXES
-        return cls(model, prior, np.zeros(2, np.int64), *(np.zeros(n, f32) for n in shapes))
+        return cls(model, prior, new_state(rng), counts, *(np.zeros(n, f32) for n in shapes))
 
 
 class Move(NamedTuple):
-    """New gains for the rays `p` and `q`, which may be one ray, and for the proposed ray.
+    """New gains for ray `p` and for one other ray, `q`, which may be the proposed ray.
 
-    A gain of 0 removes ray `p`, or leaves the proposed ray out. If `q` is `p`, then `q_gain` is
-    that ray's old gain.
+    A gain of 0 removes ray `p`, or leaves the proposed ray out.
     """
 
     p: int
     p_gain: float
     q: int
     q_gain: float
-    new_gain: float
     new_clusters: int
     """The change in the number of clusters."""
     log_ratio: float
@@ -61,85 +63,101 @@ class Move(NamedTuple):
 
 
 @inlined
-def no_move(chain: Chain, log_ratio: float) -> Move:
-    """The move that changes no ray."""
-    gain = chain.rays[0, GAIN]
-    return Move(ZERO, gain, ZERO, gain, f32(0), ZERO, f32(log_ratio))
-
-
-@inlined
-def look_up_gains(chain: Chain, p: int) -> None:
-    """Find every reading's gain towards ray `p`, and the two columns that follow from them."""
-    gains, fields, towards = chain.model.gains, chain.model.fields, chain.beam_gains[p]
-    a, b, c, d = rows_of(chain.rays[p], chain.model)
+def look_up_gains(model: Likelihood, ray: Floats, towards: Floats) -> None:
+    """Find every reading's gain towards a ray, and the ray's two columns that follow from them."""
+    gains, fields, at, first = model.gains, model.fields, model.cell_at, model.first_row
+    a, b = first[0] + cell_of(at, ray, ZERO), first[1] + cell_of(at, ray, ZERO + 1)
+    c, d = first[2] + cell_of(at, ray, ZERO + 2), first[3] + cell_of(at, ray, ZERO + 3)
     energy, density = f32(1e-9), f32(0)
-    for m in range(chain.model.padded):
+    for m in range(len(towards)):
         towards[m] = gain = gains[a, m] * gains[b, m] * gains[c, m] * gains[d, m]
         energy += gain * fields[row.PRECISION, m] * fields[row.EXPONENT, m]
         density += gain * fields[row.PROPOSAL, m]
-    chain.rays[p, ENERGY], chain.rays[p, PROPOSAL_DENSITY] = energy, density
+    ray[ENERGY], ray[PROPOSAL_DENSITY] = energy, density
 
 
 @inlined
-def log_likelihood_after(chain: Chain, move: Move) -> float:
-    """The tempered log-likelihood of all the readings that the chain would have after a move."""
-    model, sums, gains = chain.model, chain.sums, chain.beam_gains
-    at_p, at_q, at_new = gains[move.p], gains[move.q], gains[chain.counts[1]]
-    p_old, q_old = chain.rays[move.p, GAIN], chain.rays[move.q, GAIN]
+def cell_of(cell_at: Ints, ray: Floats, axis: int) -> int:
+    """The cell in which a ray lies on one axis."""
+    return cell_at[axis, np.uint32(ray[axis] * f32(cell_at.shape[1]))]
+
+
+@inlined
+def log_likelihood_after(chain: Chain, move: Move) -> tuple[float, float]:
+    """After a move: the tempered log-likelihood of all the readings, and that of the new ones."""
+    fields, sums, thermal = chain.model.fields, chain.sums, chain.model.thermal
+    at_p, at_q = chain.beam_gains[move.p], chain.beam_gains[move.q]
+    p_old = chain.rays[move.p, GAIN]
+    q_old = chain.rays[move.q, GAIN] if move.q < chain.counts[1] else f32(0)
     p_squares, q_squares = move.p_gain**2 - p_old**2, move.q_gain**2 - q_old**2
-    total, exponents = f32(0), model.fields[row.EXPONENT]
-    for m in range(model.padded):
-        a, b, c = at_p[m], at_q[m], move.new_gain * at_new[m]
-        snr = sums[0, m] + (move.p_gain - p_old) * a + (move.q_gain - q_old) * b + c
-        squares = sums[1, m] + p_squares * a * a + q_squares * b * b + c * c
-        total += exponents[m] * log_likelihood(model, m, snr, squares, chain.nuisance)
-    return total
+    coherence, error = chain.nuisance[column.COHERENCE], chain.nuisance[column.PATTERN_ERROR]
+    tempered = new = f32(0)
+    for m in range(len(at_p)):
+        a, b = at_p[m], at_q[m]
+        snr = sums[0, m] + (move.p_gain - p_old) * a + (move.q_gain - q_old) * b
+        squares = sums[1, m] + p_squares * a * a + q_squares * b * b
+        fit = log_likelihood(fields, m, snr, squares, (thermal, coherence, error))
+        tempered, new = tempered + fields[row.EXPONENT, m] * fit, new + fields[row.IS_NEW, m] * fit
+    return tempered, new
 
 
 @inlined
 def apply(chain: Chain, move: Move) -> None:
     """Make a move that has been accepted."""
-    rays, last = chain.rays, chain.counts[1]
-    if move.q != move.p:
-        _change_gain(chain, move.q, rays[move.q, GAIN], move.q_gain)
-    _change_gain(chain, move.p, rays[move.p, GAIN], move.p_gain)
-    if move.new_gain > 0:
-        _change_gain(chain, last, f32(0), move.new_gain)
-    else:
-        last -= 1
+    rays, gains, count = chain.rays, chain.beam_gains, chain.counts[1]
+    rays[count, GAIN] = 0
+    _change_gain(chain.sums, gains[move.p], rays[move.p], move.p_gain)
+    _change_gain(chain.sums, gains[move.q], rays[move.q], move.q_gain)
+    count += rays[count, GAIN] > 0
     if move.p_gain == 0:
-        copy(rays[move.p], rays[last])
-        copy(chain.beam_gains[move.p], chain.beam_gains[last])
-        last -= 1
-    chain.counts[0] += move.new_clusters
-    chain.counts[1] = last + 1
+        count -= 1
+        copy(rays[move.p], rays[count])
+        copy(gains[move.p], gains[count])
+    chain.counts[0], chain.counts[1] = chain.counts[0] + move.new_clusters, count
 
 
 @inlined
 def load(chain: Chain, particles: Particles, i: int) -> None:
     """Start the chain at particle `i`."""
-    copy(chain.counts, particles.counts[i])
+    chain.counts[0], chain.counts[1] = particles.counts[i, 0], particles.counts[i, 1]
     copy(chain.nuisance, particles.nuisance[i])
-    chain.sums[:] = 0
+    for m in range(chain.model.padded):
+        chain.sums[0, m] = chain.sums[1, m] = 0
     for p in range(chain.counts[1]):
-        copy(chain.rays[p], particles.rays[i, p])
-        look_up_gains(chain, p)
-        _change_gain(chain, p, f32(0), chain.rays[p, GAIN])
+        ray, towards = chain.rays[p], chain.beam_gains[p]
+        copy(ray, particles.rays[i, p])
+        look_up_gains(chain.model, ray, towards)
+        ray[GAIN] = 0
+        _change_gain(chain.sums, towards, ray, particles.rays[i, p, GAIN])
 
 
 @inlined
 def save(chain: Chain, particles: Particles, i: int) -> None:
-    """Store the chain's state as particle `i`."""
-    copy(particles.counts[i], chain.counts)
+    """Store the chain's state as particle `i`, with its rays in order of gain."""
+    particles.counts[i, 0], particles.counts[i, 1] = chain.counts[0], chain.counts[1]
     copy(particles.nuisance[i], chain.nuisance)
+    fields, snr = chain.model.fields, chain.sums[0]
     for p in range(chain.counts[1]):
-        copy(particles.rays[i, p], chain.rays[p])
+        rank, gain = 0, chain.rays[p, GAIN]
+        for q in range(chain.counts[1]):
+            rank += (chain.rays[q, GAIN] > gain) | ((chain.rays[q, GAIN] == gain) & (q < p))
+        deflection = f32(0)
+        for m in range(len(snr)):
+            own = gain * chain.beam_gains[p, m]
+            # This is about the square of what the ray adds to the reading's root.
+            change = own * own / (f32(4) * (f32(1) + snr[m]) - f32(2) * own)
+            deflection += change * fields[row.PRECISION, m]
+        chain.rays[p, column.IS_DETECTED] = is_detected = deflection > chain.model.detectable
+        for m in range(len(snr) if is_detected else 0):
+            fields[row.EXPLAINED, m] += gain / f32(len(particles.rays)) * chain.beam_gains[p, m]
+        copy(particles.rays[i, rank], chain.rays[p])
+        for axis in range(AXES):
+            particles.cells[i, rank, axis] = cell_of(chain.model.cell_at, chain.rays[p], axis)
 
 
 @inlined
-def _change_gain(chain: Chain, p: int, old: float, new: float) -> None:
-    gains, sums = chain.beam_gains[p], chain.sums
-    for m in range(len(gains)):
-        sums[0, m] += (new - old) * gains[m]
-        sums[1, m] += (new * new - old * old) * gains[m] * gains[m]
-    chain.rays[p, GAIN] = new
+def _change_gain(sums: Floats, towards: Floats, ray: Floats, new: float) -> None:
+    old, ray[GAIN] = ray[GAIN], new
+    for m in range(len(towards)):
+        sums[0, m] += (new - old) * towards[m]
+        sums[1, m] += (new * new - old * old) * towards[m] * towards[m]

@@ -12,193 +12,122 @@ readings fix that product long before they fix either factor.
 """
 
 import numpy as np
-from numpy.random import Generator
 
-from beamscout.agents.scout.compiled import copy, f32, inlined, log, pick
+from beamscout.agents.scout.compiled import copy, f32, inlined, log
 from beamscout.agents.scout.pattern_tables import AXES
-from beamscout.agents.scout.prior import CLUSTER, GAIN, LAST_QUANTILE, MEAN_LOG_GAIN, SD_LOG_GAIN
-from beamscout.agents.scout.sampler import clusters
-from beamscout.agents.scout.sampler.chain import (
-    ENERGY,
-    PROPOSAL_DENSITY,
-    ZERO,
-    Chain,
-    Move,
-    look_up_gains,
-    no_move,
-)
+from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, LAST_QUANTILE
+from beamscout.agents.scout.random_numbers import gauss, pick, uniform
+from beamscout.agents.scout.sampler import chain as state
+from beamscout.agents.scout.sampler.chain import ENERGY, PROPOSAL_DENSITY, ZERO, Chain, Move
+from beamscout.agents.scout.sampler.clusters import deviation, log_direction_prior, members_of
 
-SHIFT, JUMP, SCALE, TRANSFER, BIRTH, DEATH = np.cumsum([0.38, 0.12, 0.08, 0.06, 0.18, 0.18])
-"""The cumulative probabilities of the moves. Births and deaths must be proposed equally often."""
-TWO_AXES, KEEP_ENERGY = 0.2, 0.7
-"""The probabilities that a shift is along two axes, and that a moved ray keeps its energy."""
-LEAST_SCALING, SCALINGS = 0.05, 4.2
-"""The largest change of a log gain is drawn from between 0.05 and `0.05·e^4.2`, which is 15 dB."""
-IMPOSSIBLE = -1e9
+SCALE, DEATH, BIRTH, JUMP, SHIFT, KINDS = 0, 1, 2, 3, 4, 6
+"""The kinds of move. Each number is equally likely, so shifts are twice as common as the rest."""
 LEAST_SHARE = 1e-6
+"""Keeps a share away from 0 and 1 in single precision."""
 
 
 @inlined
-def propose(chain: Chain, rng: Generator) -> Move:
-    """Draw a move, and place the proposed ray if the move has one."""
-    count = chain.counts[1]
-    p, kind = pick(rng, count), rng.random()
-    if kind < JUMP:
-        return _relocate(chain, p, kind < SHIFT, rng)
-    if kind < TRANSFER:
-        return _rescale(chain, p, kind >= SCALE and count > 1, rng)
-    if kind < BIRTH:
-        return _birth(chain, p, rng)
-    return _death(chain, p, rng) if count > 1 else no_move(chain, IMPOSSIBLE)
+def propose(chain: Chain, total: float) -> Move:
+    """Draw a move, and place the proposed ray if it has one. `total` is the sum of the gains."""
+    rays, random, clusters, count = chain.rays, chain.random, chain.counts[0], chain.counts[1]
+    p, kind, keeps_energy = pick(random, count), pick(random, ZERO + KINDS), uniform(random) < 0.5
+    old, new, gain = rays[p], rays[count], rays[p, GAIN]
+    if kind == SCALE:
+        # Cubing makes small and large steps both common.
+        return Move(p, gain * np.exp(gauss(random) ** 3 / f32(2)), count, f32(0), ZERO, f32(0))
+
+    # Half of all births start a cluster of their own.
+    copy(new, old)
+    if kind == BIRTH and uniform(random) < 0.5:
+        new[CLUSTER] = uniform(random)
+    among = count if kind == BIRTH or count > clusters else ZERO
+    members = members_of(rays, new[CLUSTER], -1 if kind == BIRTH else p, among, chain.centre)
+    ratio, alone = f32(0), np.int64(members == 0)
+    if kind != DEATH:
+        _place(chain, kind >= SHIFT, members)
+        state.look_up_gains(chain.model, new, chain.beam_gains[count])
+        ratio += _log_weight(chain, count, members, kind >= SHIFT)
+    if kind != BIRTH:
+        ratio -= _log_weight(chain, p, members, kind >= SHIFT)
+    if kind >= JUMP:
+        moved = gain * old[ENERGY] / new[ENERGY] if keeps_energy else gain
+        return Move(p, f32(0), count, moved, ZERO, ratio)
+
+    # A birth and the death that reverses it have one ratio, with opposite signs.
+    others, groups = (count, clusters) if kind == BIRTH else (count - 1, clusters - alone)
+    if not others:
+        return Move(p, gain, count, f32(0), ZERO, f32(IMPOSSIBLE))
+    choices = f32(2 * (others * (members + 1) / members if members else 1.0) / (others + 1))
+    birth = chain.prior.log_density[groups + alone, others + 1] + log(choices)
+    birth -= chain.prior.log_density[groups, others]
+    share = f32(LEAST_SHARE) + f32(1 - 2 * LEAST_SHARE) * uniform(random)
+    q, p_gain, q_gain = count, f32(0), f32(0)
+    if kind == BIRTH and keeps_energy:
+        p_gain, q_gain = gain * (f32(1) - share), share * gain * old[ENERGY] / new[ENERGY]
+    elif kind == BIRTH:
+        relative = f32(np.expm1(-np.log(np.float64(share)) / others))
+        p_gain, q_gain, share = gain, relative * f32(total), relative / (f32(1) + relative)
+    elif keeps_energy:
+        while q in (p, count) or (members and rays[q, CLUSTER] != old[CLUSTER]):
+            q = pick(random, count)
+        added = gain * old[ENERGY] / rays[q, ENERGY]
+        q_gain, share = rays[q, GAIN] + added, added / (rays[q, GAIN] + added)
+    else:
+        share = gain / f32(total)
+    # The share is uniform if energy is split, and otherwise Beta(1, others) as in the prior.
+    shape = f32(1 if keeps_energy else others)
+    birth -= log(shape * share) + shape * log(max(f32(1) - share, f32(LEAST_SHARE)))
+    sign = 1 if kind == BIRTH else -1
+    return Move(p, p_gain, q, q_gain, sign * alone, ratio + f32(sign) * birth)
 
 
 @inlined
-def log_gain_prior_ratio(chain: Chain, move: Move) -> float:
+def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
     """What a move adds to the log prior of the gains, `Σ ln(g/Σg) + ln normal(ln Σg)`."""
-    rays, count = chain.rays, chain.counts[1]
-    before, after = f32(0), move.new_gain
-    for r in range(count):
-        before += rays[r, GAIN]
-        after += move.p_gain if r == move.p else move.q_gain if r == move.q else rays[r, GAIN]
-    ratio = log(move.q_gain / rays[move.q, GAIN]) - log(rays[move.p, GAIN])
-    ratio += log(move.p_gain) if move.p_gain > 0 else f32(0)
-    ratio += log(move.new_gain) if move.new_gain > 0 else f32(0)
-    before, after = log(before), log(after)
-    ratio += f32(count) * before - f32(count + (move.new_gain > 0) - (move.p_gain == 0)) * after
-    squares = (before - f32(MEAN_LOG_GAIN)) ** 2 - (after - f32(MEAN_LOG_GAIN)) ** 2
-    return ratio + squares * f32(0.5 / SD_LOG_GAIN**2)
+    rays, count, prior = chain.rays, chain.counts[1], chain.prior
+    p_old, q_old = rays[move.p, GAIN], rays[move.q, GAIN] if move.q < count else f32(0)
+    after = f32(max(total - p_old - q_old, 0.0)) + move.p_gain + move.q_gain
+    grown = int(move.q_gain > 0) - int(q_old > 0) - int(move.p_gain == 0)
+    factor = (move.p_gain or f32(1)) / p_old * (move.q_gain or f32(1)) / (q_old or f32(1))
+    before, after = log(f32(total)), log(after)
+    squares = (before - prior.mean_log_gain) ** 2 - (after - prior.mean_log_gain) ** 2
+    ratio = log(factor) + f32(count) * before - f32(count + grown) * after
+    return ratio + f32(0.5) * squares / prior.log_gain_deviation**2
 
 
 @inlined
-def _relocate(chain: Chain, p: int, shift: bool, rng: Generator) -> Move:
-    """Shift ray `p` by a step of any length from one cell up, or draw its direction afresh."""
-    rays, new, members = chain.rays, chain.counts[1], clusters.other_members(chain, p)
-    copy(rays[new], rays[p])
-    if shift:
-        cells, scale = chain.model.tables.cells, f32(rng.random())
-        for _ in range(2 if rng.random() < TWO_AXES else 1):
-            axis = pick(rng, AXES)
-            axis |= cells[axis] == 1  # A linear array has no z axis, so y takes its turn.
-            length = np.exp(-scale * log(f32(cells[axis])))
-            rays[new, axis] = _wrapped(rays[new, axis] + length * (2 * rng.random() - 1))
-    else:
-        _draw_direction(chain, members, rng)
-    look_up_gains(chain, new)
-    ratio = _log_weight(chain, new, members, shift) - _log_weight(chain, p, members, shift)
-    gain = rays[p, GAIN]
-    moved = gain * rays[p, ENERGY] / rays[new, ENERGY] if rng.random() < KEEP_ENERGY else gain
-    return Move(p, f32(0), p, gain, moved, ZERO, f32(ratio))
-
-
-@inlined
-def _rescale(chain: Chain, p: int, transfer: bool, rng: Generator) -> Move:
-    """Scale ray `p`'s gain, or transfer received energy between it and another ray."""
-    rays, count = chain.rays, chain.counts[1]
-    q = (p + 1 + pick(rng, count - 1)) % count if transfer else p
-    p_gain, q_gain = rays[p, GAIN], rays[q, GAIN]
-    if transfer:
-        tilt = np.exp(f32(rng.standard_normal()))
-        p_energy, q_energy = p_gain * rays[p, ENERGY], q_gain * rays[q, ENERGY]
-        scale = (p_energy + q_energy) / (p_energy * tilt + q_energy)
-        p_gain, q_gain = p_gain * tilt * scale, q_gain * scale
-    else:
-        reach = f32(LEAST_SCALING) * np.exp(f32(SCALINGS * rng.random()))
-        p_gain *= np.exp(f32(2 * rng.random() - 1) * reach)
-    return Move(p, p_gain, q, q_gain, f32(0), ZERO, f32(0))
-
-
-@inlined
-def _birth(chain: Chain, p: int, rng: Generator) -> Move:
-    """Add a ray, alone or in ray `p`'s cluster, with some of `p`'s energy or with its own."""
-    rays, new, label = chain.rays, chain.counts[1], chain.rays[p, CLUSTER]
-    members = clusters.members_of(chain, label, clusters.NO_RAY, new) if rng.random() < 0.5 else 0
-    rays[new, CLUSTER] = label if members else rng.random()
-    _draw_direction(chain, members, rng)
-    look_up_gains(chain, new)
-    ratio = _log_birth_ratio(chain, new, members, chain.counts[0], new)
-    share = f32(LEAST_SHARE + (1 - 2 * LEAST_SHARE) * rng.random())
-    left = rays[p, GAIN]
-    if rng.random() < 0.5:
-        gain = share * left * rays[p, ENERGY] / rays[new, ENERGY]
-        left *= f32(1) - share
-        ratio -= log(share * (f32(1) - share))
-    else:
-        relative = f32(np.expm1(-np.log(np.float64(share)) / new))
-        gain = relative * _total_gain(chain)
-        ratio -= _log_share_density(relative / (f32(1) + relative), new)
-    return Move(p, left, p, rays[p, GAIN], gain, int(members == 0), f32(ratio))
-
-
-@inlined
-def _death(chain: Chain, p: int, rng: Generator) -> Move:
-    """The reverse of a birth: remove ray `p`, and half the time give its energy to another ray."""
-    rays, count, members = chain.rays, chain.counts[1], clusters.other_members(chain, p)
-    was_alone = int(members == 0)
-    ratio = -_log_birth_ratio(chain, p, members, chain.counts[0] - was_alone, count - 1)
-    q, q_gain = p, rays[p, GAIN]
-    if rng.random() < 0.5:
-        while q == p or (members and rays[q, CLUSTER] != rays[p, CLUSTER]):
-            q = pick(rng, count)
-        added = rays[p, GAIN] * rays[p, ENERGY] / rays[q, ENERGY]
-        q_gain = rays[q, GAIN] + added
-        ratio += log(added / q_gain) + log(rays[q, GAIN] / q_gain)
-    else:
-        ratio += _log_share_density(rays[p, GAIN] / _total_gain(chain), count - 1)
-    return Move(p, f32(0), q, q_gain, f32(0), -was_alone, f32(ratio))
-
-
-@inlined
-def _draw_direction(chain: Chain, members: int, rng: Generator) -> None:
-    """Point the proposed ray: half the time by a data-driven proposal, and else by the prior."""
-    ray, proposals = chain.rays[chain.counts[1]], chain.model.proposals
-    chosen = pick(rng, 2 * len(proposals))
+def _place(chain: Chain, shifted: bool, members: int) -> None:
+    """Shift the proposed ray along one axis, by a step of any length from one cell up. Or else draw
+    its direction: half the time by a data-driven proposal, and otherwise from the prior."""
+    ray, random, proposals = chain.rays[chain.counts[1]], chain.random, chain.model.proposals
+    if shifted:
+        first, axis = chain.model.first_row, pick(random, ZERO + AXES)
+        axis |= first[axis + 1] == first[axis] + 1  # A line has no z axis, so y takes its turn.
+        length = np.exp(-uniform(random) * log(f32(first[axis + 1] - first[axis])))
+        ray[axis] += length * (f32(2) * uniform(random) - f32(1))
+    chosen = pick(random, 2 * len(proposals))
     for axis in range(AXES):
-        if chosen < len(proposals):
-            ray[axis] = proposals[chosen, axis]
+        if shifted:
+            value = ray[axis]
+        elif chosen < len(proposals):
+            value = proposals[chosen, axis]
         elif members:
-            offset = clusters.deviation(chain, axis, members) * rng.standard_normal()
-            ray[axis] = _wrapped(chain.centre[axis] + offset)
+            value = chain.centre[axis] + deviation(chain.nuisance, axis, members) * gauss(random)
         else:
-            ray[axis] = _wrapped(rng.random())
+            value = uniform(random)
+        ray[axis] = min(value - np.floor(value), f32(LAST_QUANTILE))
 
 
 @inlined
 def _log_weight(chain: Chain, p: int, members: int, shifted: bool) -> float:
     """The log of the prior density of ray `p`'s direction over the density of proposing it.
 
-    A shift is symmetric, so its density cancels. Otherwise the proposal is `_draw_direction`.
+    A shift is symmetric, so its density cancels.
     """
-    log_prior = clusters.log_direction_prior(chain, p, members)
+    ray, first_row = chain.rays[p], chain.model.first_row
+    log_prior = log_direction_prior(ray, members, chain.centre, chain.nuisance, first_row)
     if shifted:
         return log_prior
     inverse_prior = np.exp(min(-log_prior, f32(50))) if members else f32(1)
-    return -log(f32(0.5) + f32(0.5) * chain.rays[p, PROPOSAL_DENSITY] * inverse_prior)
-
-
-@inlined
-def _log_birth_ratio(chain: Chain, p: int, members: int, groups: int, others: int) -> float:
-    """The log ratio, without the gains' part, of adding ray `p` to `others` rays that form `groups`
-    clusters. `members` of them are in the cluster that it joins."""
-    grown = chain.prior.log_density[groups + (members == 0), others + 1]
-    choices = 2 * (others * (members + 1) / members if members else 1.0) / (others + 1)
-    ratio = grown - chain.prior.log_density[groups, others] + log(f32(choices))
-    return ratio + _log_weight(chain, p, members, False)
-
-
-@inlined
-def _log_share_density(share: float, others: int) -> float:
-    """The log density of a log gain whose share of the total gain is Beta(1, others)."""
-    return log(f32(others) * share) + f32(others) * log(max(f32(1) - share, f32(LEAST_SHARE)))
-
-
-@inlined
-def _total_gain(chain: Chain) -> float:
-    total = f32(0)
-    for p in range(chain.counts[1]):
-        total += chain.rays[p, GAIN]
-    return total
-
-
-@inlined
-def _wrapped(quantile: float) -> float:
-    return min(f32(quantile - np.floor(quantile)), f32(LAST_QUANTILE))
+    return -log(f32(0.5) + f32(0.5) * ray[PROPOSAL_DENSITY] * inverse_prior)

@@ -4,9 +4,9 @@ from scipy import stats
 
 from beamscout.agents.scout import likelihood
 from beamscout.agents.scout.compiled import log
-from beamscout.agents.scout.measurements import FREEDOM_WEAK
+from beamscout.agents.scout.slots import shaped_slot
 
-from .links import LINE, PANEL, measurements_of, patterns, sound
+from .links import DEFAULTS, LINE, PANEL, measurements_of, patterns, sound
 
 
 def test_the_fast_logarithm_is_the_logarithm():
@@ -17,8 +17,8 @@ def test_the_fast_logarithm_is_the_logarithm():
 @pytest.mark.parametrize("phase_bits", [None, 2])
 def test_the_recorded_patterns_are_those_of_the_weights_sent(phase_bits):
     measurements = measurements_of(LINE, PANEL, phase_bits)
-    slot = np.array([[(0, 0, 0), (1, 5, 100)]] + [[(0, 2, 9), (1, 3, 20 * j)] for j in range(4)])
-    weights = sound(measurements, [slot]).bs[0]
+    slot = np.array([[0] * 6, [1, 5] + [100] * 4, [0, 2] + [9] * 4, [1, 3, 0, 20, 40, 60]])
+    weights = sound(measurements, shaped_slot(measurements.task, slot)).bs[0]
     _, _, along_z, along_y = patterns(measurements)
     for z, y in [(0, 0), (11, 70), (40, 33)]:
         steering = PANEL.array.steering(2 * y / 80, 2 * z / 48)
@@ -28,11 +28,11 @@ def test_the_recorded_patterns_are_those_of_the_weights_sent(phase_bits):
 
 def density(roots, snrs, subcarriers, coherence):
     """The model's probabilities of evenly spaced roots of a reading, for rays of these SNRs."""
-    fields = np.zeros((likelihood.READING_FIELDS, len(roots)))
-    fields[likelihood.AMPLITUDE], fields[likelihood.FREEDOM] = roots, FREEDOM_WEAK
-    model = likelihood.Likelihood(None, None, None, fields, None, len(roots), 1 / subcarriers)
+    fields = np.zeros((likelihood.FREEDOM + 1, len(roots)))
+    fields[likelihood.AMPLITUDE], fields[likelihood.FREEDOM] = roots, DEFAULTS.freedom_weak
+    channel = 1 / subcarriers, coherence, 0
     sums = sum(snrs), sum(np.square(snrs))
-    logs = [likelihood.log_likelihood(model, m, *sums, [coherence, 0]) for m in range(len(roots))]
+    logs = [likelihood.log_likelihood(fields, m, *sums, channel) for m in range(len(roots))]
     return np.exp(logs) / np.exp(logs).sum()
 
 

@@ -3,24 +3,17 @@ import pytest
 from scipy import stats
 
 from beamscout.agents.scout.likelihood import AMPLITUDE, FLOOR, FREEDOM, LEAKAGE
-from beamscout.agents.scout.planner.scan import Scanner
-from beamscout.agents.scout.prior import (
-    GAIN,
-    MEAN_LOG_GAIN,
-    MOST_RAYS,
-    SD_LOG_GAIN,
-    Particles,
-    count_probabilities,
-    draw,
-    prior_for,
-)
+from beamscout.agents.scout.planner.sweep import sweep
+from beamscout.agents.scout.prior import GAIN, Particles, count_probabilities, draw, prior_for
 from beamscout.agents.scout.sampler.chain import Chain
-from beamscout.agents.scout.sampler.smc import CHAINS, STATES, Posterior, run_chains
-from beamscout.agents.scout.slots import Direct
+from beamscout.agents.scout.sampler.smc import Posterior, run_chains
+from beamscout.agents.scout.slots import direct_slot
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 
-from .links import LINE, PANEL, measurements_of, sound
+from .links import DEFAULTS, LINE, PANEL, measurements_of, sound
+
+MOST_RAYS = DEFAULTS.max_rays
 
 
 def gains_of(particles):
@@ -29,18 +22,20 @@ def gains_of(particles):
 
 def summary(particles):
     (clusters, rays), gains = particles.counts.T, gains_of(particles)
-    total, angle = gains.sum(axis=1), np.cos(2 * np.pi * particles.rays[:, 0, 3])
+    total = gains.sum(axis=1)
+    angle = (gains * np.cos(2 * np.pi * particles.rays[..., 3])).sum(axis=1) / total
     return np.array([clusters, rays > clusters, np.log(total), gains.max(axis=1) / total, angle])
 
 
 def test_the_moves_leave_the_prior_as_it_is_when_the_readings_exponent_is_zero():
-    measurements, prior, size = measurements_of(PANEL, LINE), prior_for(64), 4000
+    measurements, prior, size = measurements_of(PANEL, LINE), prior_for(64, DEFAULTS), 4000
     # A strong reading makes the proposals and the energies far from uniform, which the moves'
     # acceptance ratios must allow for.
-    sound(measurements, Scanner(measurements).sweep(1), lambda _: np.array([[9.0, 1, 1, 1]]))
-    chain, rng = Chain.empty(measurements.likelihood(), prior), measurements.task.rng
-    before, after = draw(prior, size, rng), Particles.empty(size)
-    run_chains(before, np.arange(size), after, chain, 300, rng)
+    sound(measurements, sweep(measurements, 1, "flat"), lambda _: np.array([[9.0, 1, 1, 1]]))
+    rng = measurements.task.rng
+    chain = Chain.empty(measurements.likelihood(), prior, rng)
+    before, after = draw(prior, DEFAULTS, size, rng), Particles.empty(size, MOST_RAYS)
+    run_chains(before, np.arange(size), after, np.zeros(size, np.float32), chain, 300)
 
     assert np.mean(before.counts[:, 1] != after.counts[:, 1]) > 0.5
     before, after = summary(before), summary(after)
@@ -53,7 +48,8 @@ def test_the_moves_leave_the_prior_as_it_is_when_the_readings_exponent_is_zero()
 BS = AntennaArray(1, 3)
 ENDS = Codebook.dft(AntennaArray(1, 1)), Codebook.dft(BS, (1, 6))
 CELLS, COHERENCE, PATTERN_ERROR, SPREAD, CLUSTER_BOOST = 48, 0.3, 0.01, 0.06, 30
-ROUNDS = [[Direct(0, np.array([0, 2, 4]))], [Direct(0, np.array([1, 3, 5]))]]
+ROUNDS = np.array([[0, 2, 4], [1, 3, 5]])
+MEAN_LOG_GAIN, SD_LOG_GAIN = np.log(10**-1.0), np.log(10**1.1)
 
 
 def beam_gains(weights, cosines):
@@ -74,19 +70,22 @@ def sampled(truth, seed):
     """The features' means after two rounds of `Posterior.update`, and the readings behind them."""
     measurements = measurements_of(*ENDS, chains=3, seed=seed)
     rng = measurements.task.rng
-    posterior, (log_density, _) = Posterior(measurements.tables, 64, rng), prior_for(64)
+    posterior, log_density = Posterior(measurements), prior_for(64, DEFAULTS).log_density
     log_density = np.where(np.arange(MOST_RAYS + 2) <= 2, log_density, np.float32(-1e9))
     log_density[1, 2] += np.log(CLUSTER_BOOST)
     known = np.log([COHERENCE, PATTERN_ERROR, SPREAD, SPREAD], dtype=np.float32)
-    posterior.prior = posterior.prior._make([log_density, np.column_stack([known, known])])
-    drawn = draw(posterior.prior, 8000, rng)
+    posterior.prior = posterior.prior._replace(
+        log_density=log_density, nuisance_range=np.column_stack([known, known])
+    )
+    drawn = draw(posterior.prior, DEFAULTS, 8000, rng)
     clusters, rays = drawn.counts.T
     weights = (rays <= 2) * np.where(rays > clusters, CLUSTER_BOOST, 1)
-    kept = rng.choice(len(rays), CHAINS * STATES, p=weights / weights.sum())
+    kept = rng.choice(len(rays), len(posterior.particles.rays), p=weights / weights.sum())
     posterior.particles = Particles(*(field[kept] for field in drawn))
-    for slots in ROUNDS:
+    for pairs in ROUNDS:
+        slots = direct_slot(measurements.task, pairs)
         sound(measurements, slots, lambda p: 1 + beam_gains(p.bs, [*truth]) @ [*truth.values()])
-        posterior.update(measurements.likelihood(), measurements.count)
+        posterior.update()
 
     particles = posterior.particles
     quantiles = np.where(particles.counts[:, 1:] > [0, 1], particles.rays[:, :2, 3], 0)
@@ -108,7 +107,7 @@ def enumerated(truth, fields):
     through = beam_gains(weights, cosines.ravel()).reshape(6, *cosines.shape)
     log_totals = np.log(sum(truth.values())) + np.linspace(-3, 1.5, 46)[:, None]
 
-    sums, counts = 0, count_probabilities()
+    sums, counts = 0, count_probabilities(DEFAULTS)
     shares = (np.arange(12) + 0.5) / 24  # By symmetry, the first ray may be the weaker one.
     for rays, splits in [(1, np.zeros(1)), (2, shares)]:
         gains = np.exp(log_totals)[..., None] * np.column_stack([splits, 1 - splits])

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from beamscout.agents.baselines.hierarchical import Hierarchical
+from beamscout.agents.registry import agent_class
 from beamscout.agents.scout import Scout
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook, WeightCodebook
@@ -118,6 +119,33 @@ def test_costly_feedback_buys_longer_rounds_and_more_rate_than_the_hierarchical_
     tuned = partial(Hierarchical, ue_sectors=16, bs_sectors=16, keep_first=2, keep=1, rounds=2)
     hierarchical = run(8, tuned, timing={"feedback_slots": 100})
     assert costly["effective_rate"].mean() > hierarchical["effective_rate"].mean()
+
+
+@pytest.mark.parametrize("confidence", [None, 0.9])
+@pytest.mark.parametrize("cap", [2, 3])
+def test_it_keeps_to_a_cap_on_the_rounds_and_still_hits(cap, confidence):
+    budget = {"overhead": 1, "rounds": cap}
+    rows = run(8, partial(Scout, confidence=confidence), budget=budget, **SMALL)
+    assert rows["rounds"].max() <= cap
+    assert rows["hit"].sum() >= 7
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"budget": {"slots": 20, "rounds": 1}},
+        {"timing": {"feedback_slots": 5000}, "budget": {"slots": 20}},
+    ],
+    ids=str,
+)
+def test_with_one_round_or_a_very_high_price_it_is_coded_sounding(limit):
+    coded = partial(agent_class("sbl"), sounding="coded")
+    columns = ["ue_beam", "bs_beam", "pilot_slots", "rounds", "nmse"]
+    assert run(3, **SMALL | limit)[columns].equals(run(3, coded, **SMALL | limit)[columns])
+
+
+def test_it_has_at_most_forty_parameters():
+    assert len(Scout().parameters.model_dump()) <= 40
 
 
 def test_it_refuses_a_codebook_file_too_large_to_tabulate():
