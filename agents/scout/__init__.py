@@ -42,6 +42,9 @@ class Scout(Agent):
     patience: int | None = Field(None, ge=1)
     """Slots after which it gives up on a link where it has found nothing. By default it grows with
     `confidence`, and is about 300 on the reference link."""
+    confirm: bool = True
+    """Sound the answer itself before stopping at `confidence`, if a round is left. `false` saves
+    about a slot, but the stated confidence is then too high on poorly calibrated arrays."""
     parameters: ScoutParameters = Field(default_factory=ScoutParameters)
     """The parameters of the model and of the algorithm. The defaults are meant for any link."""
 
@@ -64,4 +67,4 @@ class Scout(Agent):
         # Listing the agents and their options must not load Numba.
         from beamscout.agents.scout.search import search
 
-        return search(task, self.confidence, self.patience, self.parameters)
+        return search(task, self.confidence, self.patience, self.confirm, self.parameters)

@@ -65,8 +65,8 @@ class HitProbability:
         """The shortlist, with the answer first, and the answer's probability of a hit."""
         self.regret = float(1 - rates[order[0]] / np.log1p(best).sum())
         """The share of the best pair's expected rate that the answer loses."""
-        trust = 1 if self.pairs[0] in sounded[0] else parameters.unsounded_trust
-        self.confidence = self.chance * trust
+        self.is_sounded = self.pairs[0] in sounded[0]
+        self.confidence = self.chance * (1 if self.is_sounded else parameters.unsounded_trust)
         """That probability, discounted if the answer has never been sounded."""
 
         # For the rate, any loss above the answer's mean loss is worth resolving.

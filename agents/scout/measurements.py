@@ -34,6 +34,11 @@ class Measurements:
         self._draws = np.zeros((0, LANES, AXES), f32)
         self._mean_gains = self._shares = np.zeros(0)
 
+    @property
+    def data_slots(self) -> int:
+        """The slots that the block would have left for data, if the alignment ended now."""
+        return max(self.task.block_slots - self.slots - self.task.feedback_slots * self.rounds, 1)
+
     def record(self, slots: Slots, rse: Floats) -> None:
         """Add the readings of one round, (slots, chains)."""
         task, parameters = self.task, self.parameters

@@ -69,7 +69,7 @@ class ScoutParameters(Options):
     unsounded_trust: float = Field(0.935, gt=0, le=1)
     """Answer: multiplies the confidence in a pair that has been inferred but never sounded."""
 
-    candidates: int = Field(80, ge=1, le=10_000)
+    candidates: int = Field(180, ge=1, le=10_000)
     """Planner: the shaped slots that are tried for each one that is sounded."""
     fresh_share: float = Field(0.3, gt=0, le=1)
     """Planner: the share of those that are drawn afresh. The rest vary the best so far."""
@@ -94,8 +94,11 @@ class ScoutParameters(Options):
     """Rounds: `τ` before any reading, times the RF chains."""
     slots_scale: float = Field(2.0, gt=0, le=100)
     """Rounds: `τ` after that, over the ratio of the answer's entropy to one slot's information."""
-    least_price: float = Field(0.002, ge=0, le=1)
-    """Rounds: each is charged at least this share of the slots spent, to save computing time."""
+    regret_scale: float = Field(0.5, gt=0, le=10)
+    """Rounds: the rate that an answer loses, over what the particles expect it to lose."""
+    work_per_slot: float = Field(200.0, ge=1)
+    """Rounds: to save computing time, each has at least the slots so far, times the rays, over
+    this."""
     free_confidence: float = Field(0.94, gt=0, lt=1)
     """Rounds: the default `confidence` where feedback is free and unlimited."""
     patient_readings: float = Field(70.0, gt=0, le=1e4)

@@ -19,7 +19,7 @@ MOST_READINGS, MOST_GAINS = 8192, 2**27
 
 
 def search(
-    task: Task, wanted: float | None, patience: float | None, parameters: ScoutParameters
+    task: Task, wanted: float | None, patience: float | None, confirm: bool, parameters: ScoutParameters
 ) -> Alignment:
     """Sound rounds until the confidence reaches `wanted`, or as long as they add to the rate."""
     if not (wanted or task.feedback_slots or task.rounds):
@@ -46,6 +46,7 @@ def search(
         hits = HitProbability(posterior.particles, read, for_rate=not wanted)
         # The more it has found, the longer it goes on.
         left = int(min(most_slots, patience / (1 + 1e-9 - hits.confidence)) + 0.5) - read.slots
-        goes_on = left > 0 and read.rounds != task.rounds and hits.confidence < (wanted or 1)
+        is_sure = wanted and hits.confidence >= wanted and (hits.is_sounded or not confirm)
+        goes_on = left > 0 and read.rounds != task.rounds and not is_sure
         slots = next_round(hits, wanted, left) if goes_on else None
     return Decision(*divmod(int(hits.pairs[0]), task.shape[1]), confidence=hits.confidence)

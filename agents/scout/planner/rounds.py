@@ -13,7 +13,7 @@ Only the plan's first round is sounded, and then a new plan is made.
 """
 
 from heapq import merge
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 from scipy.special import entr
@@ -45,9 +45,14 @@ def next_round(hits: HitProbability, wanted: float | None, left: int) -> Slots |
     planned = ((nats, slot) for nats, slot in merge(*kinds, key=lambda pair: -pair[0]) if slot)
     nats, first = next(planned)
     scale = read.parameters.slots_scale * (entropy / nats if entropy > nats > 0 else 1)
-    loss = 1 - hits.confidence if wanted else hits.regret
+    loss = 1 - hits.confidence if wanted else hits.regret * read.parameters.regret_scale
     size, rounds = round_size(read, loss, scale, wanted, left)
-    slots = first, *(slot for _, slot in islice(planned, size - 1 if rounds else 0))
+    # An update's work grows with the slots and the rays so far, so the rounds grow likewise.
+    work = read.slots * hits.particles.counts[:, 1].mean()
+    size = min(max(size, int(work / read.parameters.work_per_slot)), left)
+    # A slot wins back the share `nats/entropy` of the loss, and that must pay for the slot.
+    paying = takewhile(lambda pair: wanted or pair[0] * loss * read.data_slots > entropy, planned)
+    slots = first, *(slot for _, slot in islice(paying, size - 1 if rounds else 0))
     return Slots(*map(np.concatenate, zip(*slots, strict=True))) if rounds else None
 
 
@@ -56,9 +61,7 @@ def round_size(
 ) -> tuple[int, int]:
     """The best plan's `n` and `k` in `left` slots, where `scale` is `τ`. To stop, `k` is 0."""
     task, slots = read.task, np.arange(1, left + 1)
-    price = slots + max(task.feedback_slots, read.parameters.least_price * read.slots)
-    decay = np.log1p(slots / scale)
-    data_slots = max(task.block_slots - read.slots - task.feedback_slots * read.rounds, 1)
+    price, decay, data_slots = slots + task.feedback_slots, np.log1p(slots / scale), read.data_slots
     # For the rate, rounds pay until the loss is so small that one more wins only its own price.
     goal = 1 - wanted if wanted else price / (decay * data_slots)
     most = np.minimum(left / slots, (task.rounds or np.inf) - read.rounds)

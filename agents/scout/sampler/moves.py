@@ -98,13 +98,13 @@ def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
 
 @inlined
 def _place(chain: Chain, shifted: bool, members: int) -> None:
-    """Shift the proposed ray along one axis, by a step of any length from one cell up. Or else draw
-    its direction: half the time by a data-driven proposal, and otherwise from the prior."""
+    """Shift the proposed ray along one axis, by a step of any length but mostly short. Or else
+    draw its direction: half the time by a data-driven proposal, and otherwise from the prior."""
     ray, random, proposals = chain.rays[chain.counts[1]], chain.random, chain.model.proposals
     if shifted:
         first, axis = chain.model.first_row, pick(random, ZERO + AXES)
         axis |= first[axis + 1] == first[axis] + 1  # A line has no z axis, so y takes its turn.
-        length = np.exp(-uniform(random) * log(f32(first[axis + 1] - first[axis])))
+        length = np.exp(-np.sqrt(uniform(random)) * log(f32(first[axis + 1] - first[axis])))
         ray[axis] += length * (f32(2) * uniform(random) - f32(1))
     chosen = pick(random, 2 * len(proposals))
     for axis in range(AXES):
