@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from beamscout.core.types import Floats
+from beamscout.core.types import Complexes, Floats
 from beamscout.sim.paths import Paths, turned
 
 
@@ -78,7 +78,7 @@ class Doppler(_Overlay):
     def paths(self, snapshot: int, times_s: Floats | float) -> Paths:
         paths = self.inner.paths(snapshot, times_s)
         cycles = np.multiply.outer(times_s, paths.ue_direction @ self.velocity_hz)
-        return replace(paths, gain=paths.gain * np.exp(2j * np.pi * cycles))
+        return replace(paths, gain=paths.gain * phasors(cycles))
 
 
 @dataclass(frozen=True)
@@ -98,3 +98,12 @@ class Rotating(_Overlay):
         angle = self.rate_rad_per_s * np.asarray(times_s)
         directions = turned(paths.ue_direction, -angle[..., None])
         return replace(paths, ue_direction=directions, ue_turn_rad=angle)
+
+
+def phasors(cycles: Floats) -> Complexes:
+    """`exp(j2π·cycles)`, to seven digits."""
+    angle = (cycles - np.rint(cycles)).astype(np.float32)
+    angle *= np.float32(2 * np.pi)
+    values = np.empty(cycles.shape, complex)
+    values.real, values.imag = np.cos(angle), np.sin(angle)
+    return values

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -64,6 +65,14 @@ class Site:
     @property
     def wavelength_m(self) -> float:
         return LIGHT_M_PER_S / (self.carrier_ghz * 1e9)
+
+    @cached_property
+    def velocity_mps(self) -> Floats:
+        """The UE's, in a random direction unless the scenario gives one."""
+        heading_deg = self.motion.heading_deg
+        if heading_deg is None:
+            heading_deg = self.streams[Purpose.HEADING].uniform(0, 360)
+        return direction(heading_deg) * self.motion.speed_mps
 
     @property
     def is_polarized(self) -> bool:
@@ -127,6 +136,10 @@ class ChannelModel(Options):
         """The keys of a scenario that have no effect because of this model."""
         return iter(())
 
+    def age_slots(self, timing: Timing) -> int:
+        """How much older the channel that pilots meet is than the one that is scored."""
+        return 0
+
     def origin(self, trial: int, user: int) -> Origin:
         return Origin(None, trial)
 
@@ -161,12 +174,7 @@ class PathChannel(ChannelModel):
 
     def in_motion(self, propagation: Propagation, site: Site) -> Propagation:
         """Those paths as a UE at speed sees them: each with its Doppler shift."""
-        heading_deg = site.motion.heading_deg
-        if heading_deg is None:
-            heading_deg = site.streams[Purpose.HEADING].uniform(0, 360)
-        return Doppler(
-            propagation, direction(heading_deg) * site.motion.speed_mps / site.wavelength_m
-        )
+        return Doppler(propagation, site.velocity_mps / site.wavelength_m)
 
     def link(self, site: Site) -> Link:
         propagation, ue, bs = self.propagation(site), site.ue, site.bs
@@ -178,6 +186,10 @@ class PathChannel(ChannelModel):
         if site.motion.rotation_deg_per_s:
             rate = np.radians(site.motion.rotation_deg_per_s)
             propagation = Rotating(propagation, rate, site.ue.aperture)
+        return self.link_of(propagation, ue, bs, site)
+
+    def link_of(self, propagation: Propagation, ue: Panel, bs: Panel, site: Site) -> Link:
+        """The link over some finished paths, between panels that have been turned."""
         settings = site.link, site.timing.slot_s, site.carrier_ghz
         return PathLink(propagation, ue, bs, *settings, self.wavefront == "spherical")
 

@@ -10,6 +10,8 @@ from typing import ClassVar, NamedTuple
 from beamscout.sim.channels.tr38901.urban_tables import UMA, UMI, Table
 from beamscout.sim.paths import LIGHT_M_PER_S
 
+NEAREST_M, FARTHEST_M = 10.0, 5000.0
+"""Along the ground, the range in which the path loss holds."""
 STREET_HEIGHT_M = 1.5
 ALWAYS_IN_SIGHT_M = 18.0
 

@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.polarization import UNCHANGED, scattered
 from beamscout.sim.channels.base import PathChannel, Site
 from beamscout.sim.channels.tr38901.cells import (
+    FARTHEST_M,
+    NEAREST_M,
     STREET_HEIGHT_M,
     Cell,
     Macrocell,
@@ -20,16 +23,17 @@ from beamscout.sim.channels.tr38901.cells import (
 )
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State, column
+from beamscout.sim.links.base import Link
 from beamscout.sim.oxygen import oxygen_db_per_m
 from beamscout.sim.paths import LIGHT_M_PER_S
 from beamscout.sim.propagation import Propagation, Snapshots
+from beamscout.sim.settings.sections import Timing
 from beamscout.sim.settings.unused_keys import UnusedKeys
 from beamscout.sim.streams import Purpose
 
 if TYPE_CHECKING:
     from beamscout.sim.setup import Setup
 
-NEAREST_M, FARTHEST_M = 10.0, 5000.0
 CARRIERS_GHZ = (0.5, 100.0)
 DEEPEST_INDOORS_M = 25.0
 INDOOR_LOSS_DB_PER_M = 0.5
@@ -49,6 +53,9 @@ class Urban(PathChannel):
     """The probability that a UE is indoors."""
     high_loss_share: float = Field(0.0, ge=0, le=1)
     """The probability that a building has the report's high-loss walls, with coated glass."""
+    aging_ms: float = Field(0.0, ge=0, le=1e5)
+    """How old every reading is. Pilots meet the channel as it was this long before the data and the
+    scores do, so an agent has to predict this far ahead."""
 
     cell: ClassVar[type[Cell]]
 
@@ -69,10 +76,21 @@ class Urban(PathChannel):
                 f"{self.model} holds from {lowest:g} to {highest:g} GHz, and link.carrier_ghz is "
                 f"{carrier_ghz:g}"
             )
+        earliest_s, latest_s = self._span_s(setup.timing)
+        track_m = setup.motion.speed_mps * (latest_s - earliest_s)
+        if self.distance_m[1] + track_m > FARTHEST_M:
+            return (
+                f"a UE that starts {self.distance_m[1]:,g} m away and travels {track_m:,.0f} m may "
+                f"leave the {FARTHEST_M:,g} m in which {self.model} holds; use fewer timing.blocks"
+            )
         return None
 
     def unused_keys(self, setup: "Setup") -> Iterator[UnusedKeys]:
         yield UnusedKeys(["channel.wavefront"], "no path's range is known", only_if_swept=True)
+        if not (
+            setup.motion.speed_mps or setup.motion.rotation_deg_per_s or setup.blockage.rate_per_s
+        ):
+            yield UnusedKeys(["channel.aging_ms"], "the channel never changes", "motion.speed_mps")
         walls = ["channel.high_loss_share"]
         if not self.indoor_share:
             yield UnusedKeys(walls, "no UE is indoors", "channel.indoor_share")
@@ -84,6 +102,7 @@ class Urban(PathChannel):
     def propagation(self, site: Site) -> Propagation:
         # Listing the models or checking a scenario should not wait for Numba.
         from beamscout.sim.channels.tr38901.clusters import draw_clusters
+        from beamscout.sim.channels.tr38901.track import Track
 
         drop = self.drop(site.rng, site.carrier_ghz)
         clusters = draw_clusters(drop, site.rng)
@@ -102,7 +121,28 @@ class Urban(PathChannel):
             matrices = scattered(rng, ratios_db, len(gain))
             if drop.state is State.IN_SIGHT:
                 matrices[0] = UNCHANGED
-        return Snapshots.still(replace(paths, gain=gain, air_m=air_m, polarization=matrices))
+        paths = replace(paths, gain=gain, air_m=air_m, polarization=matrices)
+        if not site.motion.speed_mps:
+            return Snapshots.still(paths)
+        span_s = self._span_s(site.timing)
+        return Track(paths, drop, clusters, site.velocity_mps, site.wavelength_m, span_s, site.rng)
+
+    def link_of(self, propagation: Propagation, ue: Panel, bs: Panel, site: Site) -> Link:
+        from beamscout.sim.links.clustered.link import ClusteredLink
+
+        timing = site.timing
+        settings = site.link, timing.slot_s, site.carrier_ghz
+        age_slots = self.age_slots(timing)
+        return ClusteredLink(
+            propagation, ue, bs, *settings, block_slots=timing.block_slots, age_slots=age_slots
+        )
+
+    def age_slots(self, timing: Timing) -> int:
+        return round(self.aging_ms * 1e-3 / timing.slot_s)
+
+    def _span_s(self, timing: Timing) -> tuple[float, float]:
+        """From the oldest reading to the trial's end."""
+        return -self.aging_ms * 1e-3, timing.blocks * timing.block_slots * timing.slot_s
 
     def bearings_deg(self, propagation: Propagation, site: Site) -> tuple[float, float]:
         """The BS faces the middle of its sector, and the UE is turned at random."""
@@ -115,12 +155,8 @@ class Urban(PathChannel):
         wall_spread = rng.standard_normal()
         (least, most), cell = self.distance_m, self.cell(carrier_ghz)
         ground_m = sqrt(least**2 + area * (most**2 - least**2))
-        is_indoors, height_m, depth_m, building_db = (
-            inside < self.indoor_share,
-            STREET_HEIGHT_M,
-            0.0,
-            0.0,
-        )
+        is_indoors = inside < self.indoor_share
+        height_m, depth_m, building_db = STREET_HEIGHT_M, 0.0, 0.0
         if is_indoors:
             height_m += FLOOR_HEIGHT_M * int(floor * (4 + int(5 * floors)))
             if carrier_ghz < OLD_WALLS_BELOW_GHZ:

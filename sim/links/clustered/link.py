@@ -1,0 +1,76 @@
+"""A link whose paths are clusters of rays."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from beamscout.core.types import Array, Floats
+from beamscout.sim.links.base import stretches
+from beamscout.sim.links.clustered.response import TapResponse
+from beamscout.sim.links.path_link import PathLink
+from beamscout.sim.links.ports import EndsResponse
+from beamscout.sim.links.response import Response
+from beamscout.sim.protocol.burst import Burst
+from beamscout.sim.receiver.readings import Receiver
+
+RATE_INSTANTS = 8
+"""A moving link's rates are sampled at this many instants of a block. Hundreds of rays make each
+instant costly, and they fade at random, so that few instants bring noise but no bias."""
+KEPT_PAIRS = 2**22
+"""Agents that share a link ask for the same instants, whose SNRs are kept up to this many."""
+
+
+@dataclass
+class ClusteredLink(PathLink):
+    block_slots: int = 1
+    age_slots: int = 0
+    """Pilots meet the channel as it was this long ago. Data and scores meet it as it is."""
+    _matrices: dict[tuple[int, int], Floats] = field(default_factory=dict, init=False)
+
+    def read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
+        return super().read(burst, start - self.age_slots, receiver)
+
+    def sweep(self, slot: int, receiver: Receiver) -> Floats:
+        return super().sweep(slot - self.age_slots, receiver)
+
+    def snr_matrix(self, slot: int) -> Floats:
+        if not self._moves:
+            return super().snr_matrix(slot)
+        state = slot, bisect_right(self.fades.slots, slot) if self.fades else 0
+        if (matrix := self._matrices.get(state)) is None:
+            matrix = super().snr_matrix(slot)
+            if len(self._matrices) * matrix.size > KEPT_PAIRS:
+                self._matrices.clear()
+            self._matrices[state] = matrix
+        return matrix
+
+    def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
+        if not self._moves:
+            return super().mean_rate(ue, bs, start, stop)
+        return self._sampled_rate(lambda snr: snr[ue, bs], start, stop)
+
+    def genie_rate(self, start: int, stop: int) -> float:
+        if not self._moves:
+            return super().genie_rate(start, stop)
+        return self._sampled_rate(lambda snr: snr.max(), start, stop)
+
+    def _sampled_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
+        """Each part of a block counts as its middle, and a blockage cuts a part where it falls."""
+        step = -(-self.block_slots // RATE_INSTANTS)
+        total = 0.0
+        for steady in stretches(start, stop, self.fades.slots if self.fades else []):
+            for first, last in stretches(*steady, range(0, stop, step)):
+                snr = snr_of(self.snr_matrix((first + last) // 2))
+                total += (last - first) * self._rate(snr)
+        return float(total / (stop - start))
+
+    def _response(self, slot: int, slots: Array | None = None) -> EndsResponse:
+        response = super()._response(slot, slots)
+        for index, pair in enumerate(response.pairs):
+            if type(pair) is Response:
+                panels = pair.ue.waves.panel, pair.bs.waves.panel
+                response.pairs[index] = TapResponse(
+                    pair.gain, pair.spectrum, pair.wavefronts, panels, earlier=pair
+                )
+        return response
