@@ -180,7 +180,8 @@ class PathChannel(ChannelModel):
         propagation, ue, bs = self.propagation(site), site.ue, site.bs
         if ue.faces_link or bs.faces_link:
             ue_deg, bs_deg = self.bearings_deg(propagation, site)
-            ue, bs = replace(ue, towards_link_deg=ue_deg), replace(bs, towards_link_deg=bs_deg)
+            ue = replace(ue, towards_link_deg=ue_deg) if ue_deg else ue
+            bs = replace(bs, towards_link_deg=bs_deg) if bs_deg else bs
         if site.motion.speed_mps:
             propagation = self.in_motion(propagation, site)
         if site.motion.rotation_deg_per_s:

@@ -148,11 +148,8 @@ def _turns(ue: Floats, bs: Floats, sides: Floats) -> Floats:
         (ue_out, ue_down, ue_across), (out, down, across) = _frame(ue[ray]), _frame(bs[ray])
         for i in range(3):
             for j in range(3):
-                turns[ray, i, j] = (
-                    out[i] * ue_out[j]
-                    - down[i] * ue_down[j]
-                    + sides[ray] * across[i] * ue_across[j]
-                )
+                upright = out[i] * ue_out[j] - down[i] * ue_down[j]
+                turns[ray, i, j] = upright + sides[ray] * across[i] * ue_across[j]
     return turns
 
 

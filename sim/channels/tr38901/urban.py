@@ -1,5 +1,6 @@
 """The urban cells of 3GPP TR 38.901, UMa and UMi, with a UE dropped anew in each trial."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from math import sqrt
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.polarization import UNCHANGED, scattered
 from beamscout.sim.channels.base import PathChannel, Site
+from beamscout.sim.channels.tr38901.cdl import SECTOR_DEG
 from beamscout.sim.channels.tr38901.cells import (
     FARTHEST_M,
     NEAREST_M,
@@ -25,7 +27,7 @@ from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State, column
 from beamscout.sim.links.base import Link
 from beamscout.sim.oxygen import oxygen_db_per_m
-from beamscout.sim.paths import LIGHT_M_PER_S
+from beamscout.sim.paths import LIGHT_M_PER_S, mean_azimuth_deg
 from beamscout.sim.propagation import Propagation, Snapshots
 from beamscout.sim.settings.sections import Timing
 from beamscout.sim.settings.unused_keys import UnusedKeys
@@ -87,9 +89,8 @@ class Urban(PathChannel):
 
     def unused_keys(self, setup: "Setup") -> Iterator[UnusedKeys]:
         yield UnusedKeys(["channel.wavefront"], "no path's range is known", only_if_swept=True)
-        if not (
-            setup.motion.speed_mps or setup.motion.rotation_deg_per_s or setup.blockage.rate_per_s
-        ):
+        motion = setup.motion
+        if not (motion.speed_mps or motion.rotation_deg_per_s or setup.blockage.rate_per_s):
             yield UnusedKeys(["channel.aging_ms"], "the channel never changes", "motion.speed_mps")
         walls = ["channel.high_loss_share"]
         if not self.indoor_share:
@@ -145,8 +146,14 @@ class Urban(PathChannel):
         return -self.aging_ms * 1e-3, timing.blocks * timing.block_slots * timing.slot_s
 
     def bearings_deg(self, propagation: Propagation, site: Site) -> tuple[float, float]:
-        """The BS faces the middle of its sector, and the UE is turned at random."""
-        return site.streams[Purpose.BEARING].uniform(0, 360), 0.0
+        """The BS faces the middle of its sector. A UE with one panel faces its link as on CDL, and
+        one with several is turned at random."""
+        if not site.ue.faces_link:
+            return 0.0, 0.0
+        paths = propagation.paths(bisect_right(propagation.jumps_s, 0.0), 0.0)
+        turn = site.streams[Purpose.BEARING].uniform(-0.5, 0.5)
+        width_deg = SECTOR_DEG if len(site.ue.settings.mounts) == 1 else 360
+        return mean_azimuth_deg(paths.ue_direction, abs(paths.gain) ** 2) + width_deg * turn, 0.0
 
     def drop(self, rng: np.random.Generator, carrier_ghz: float) -> Drop:
         """Steps 1 to 4 of §7.5. Every number is always drawn, so a sweep keeps its UEs."""
@@ -171,10 +178,8 @@ class Urban(PathChannel):
         state = State.INDOORS if is_indoors else State.IN_SIGHT if in_sight else State.HIDDEN
         values = column(self.cell, carrier_ghz, state, in_sight)
         large_scale = values.draw(rng, cell.mean_log_zsd(span, in_sight))
-        azimuth_deg, clutter_m = (
-            self.sector_deg * (side - 0.5),
-            cell.clutter_height_m(span, chance, choice),
-        )
+        azimuth_deg = self.sector_deg * (side - 0.5)
+        clutter_m = cell.clutter_height_m(span, chance, choice)
         return Drop(
             cell, span, azimuth_deg, in_sight, state, values, large_scale, clutter_m, building_db
         )

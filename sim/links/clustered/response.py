@@ -9,12 +9,14 @@ from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.steering import PlaneWaves, View
 from beamscout.sim.links.clustered.kernels import steering, tap_matrices
-from beamscout.sim.links.pair_energies import WORKING_ENTRIES, energy, pair_energies
+from beamscout.sim.links.pair_energies import energy, pair_energies
 from beamscout.sim.links.response import Response
 from beamscout.sim.links.spectrum import Spectrum
 
 FEW_ELEMENTS = 16
 """Up to here at one end, a tap's matrix between the elements costs less than its rays' beams."""
+MOST_ENTRIES = 2**21
+"""Those matrices are worked out all at once, so a larger job goes the other way, in parts."""
 
 
 class TapResponse(Response):
@@ -28,12 +30,15 @@ class TapResponse(Response):
         return (by_tap.reshape(-1, by_tap.shape[2]) @ self._modes).reshape(*by_tap.shape[:2], -1)
 
     def snr_matrix(self) -> Floats:
-        ends = [view.waves for view in (self.ue, self.bs)]
-        elements = [end.panel.end.array.elements for end in ends]
-        largest = max(end.codebook.size for end in ends) * max(max(elements), min(elements) ** 2)
-        terms = len(self.band.nodes.at) * len(self._edges)
-        size = max(terms, self.spectrum.subcarriers) * np.prod([end.codebook.size for end in ends])
-        if min(elements) <= FEW_ELEMENTS and max(largest, size) <= WORKING_ENTRIES:
+        ue, bs = self.ue.waves.panel.end, self.bs.waves.panel.end
+        elements = ue.array.elements, bs.array.elements
+        rays = len(self.band.nodes.at) * len(self.gain)
+        modes = max(len(self.band.nodes.at) * len(self._edges), self.spectrum.subcarriers)
+        pairs = max(elements[0], ue.codebook.size) * max(elements[1], bs.codebook.size)
+        if (
+            min(elements) <= FEW_ELEMENTS
+            and max(rays * max(elements), modes * pairs) <= MOST_ENTRIES
+        ):
             return self._through_elements()
         return self._through_beams()
 
