@@ -105,6 +105,9 @@ class SionnaCell:
         ue = torch.tensor(np.column_stack([place.real, place.imag, heights])).float()[:, None]
         bs, tilt, zeros = torch.zeros(3, BATCH, 1, 3)
         bs[..., 2], tilt[..., 1] = channel.bs_height_m, math.radians(self.setup.bs.downtilt_deg)
+        if channel.indoor_share:
+            # Sionna would otherwise keep each UE's distance from its wall.
+            self.model.reset_topology()
         self.model.set_topology(ue, bs, zeros, tilt, zeros, torch.tensor(indoors)[:, None])
 
     def gains(self) -> np.ndarray:

@@ -4,10 +4,12 @@ These are TR 38.901's Tables 7.4.1-1, 7.4.2-1, 7.5-7 and 7.5-8, and its §7.4.3.
 """
 
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from math import exp, hypot, log10
 from typing import ClassVar, NamedTuple
 
 from beamscout.sim.channels.tr38901.urban_tables import UMA, UMI, Table
+from beamscout.sim.oxygen import oxygen_db_per_m
 from beamscout.sim.paths import LIGHT_M_PER_S
 
 NEAREST_M, FARTHEST_M = 10.0, 5000.0
@@ -37,6 +39,13 @@ class Cell(ABC):
 
     def __init__(self, carrier_ghz: float) -> None:
         self.carrier_ghz = carrier_ghz
+        self.oxygen_db_per_m = float(oxygen_db_per_m(carrier_ghz * 1e9))
+
+    @classmethod
+    @lru_cache(maxsize=16)
+    def at(cls, carrier_ghz: float) -> "Cell":
+        """One object for all the links at a carrier."""
+        return cls(carrier_ghz)
 
     @property
     @abstractmethod

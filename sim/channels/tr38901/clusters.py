@@ -15,7 +15,6 @@ from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State
 from beamscout.sim.channels.tr38901.ray_offsets import OFFSETS, RAYS, SUB_CLUSTERS
 from beamscout.sim.channels.tr38901.urban_tables import AZIMUTH_SCALING, ZENITH_SCALING
-from beamscout.sim.paths import Paths
 
 WEAKEST_CLUSTER = 10**-2.5
 """A cluster with less than this share of the strongest one's power is removed."""
@@ -30,9 +29,9 @@ _FIRST_OF_SUB_CLUSTER = np.searchsorted(_LAGS, _LAGS)
 
 
 class Clusters(NamedTuple):
-    paths: Paths
-    """With a power of 1, less that of the removed clusters. A line of sight is the first cluster,
-    which is filled out with rays of no power."""
+    rays: tuple[Complexes, Floats, Floats, Floats]
+    """Their gains, their delays, and their directions at the BS and at the UE. The power is 1, less
+    that of the removed clusters. A line of sight is the first cluster, whose other rays are 0."""
     detour_s: float
     """How much later than a direct path a delay of 0 is."""
     decay_per_s: float
@@ -40,6 +39,8 @@ class Clusters(NamedTuple):
 
 
 def draw_clusters(drop: Drop, rng: np.random.Generator) -> Clusters:
+    """Each of a cluster's four angles has a uniform number for each ray, one for its side and one
+    to spare, which gives the delay. It has a normal one too, and a fifth shadows the cluster."""
     column, (_, k_db, spread_s, spreads_deg) = drop.column, drop.large_scale
     count, ratio = int(column["clusters"]), column["delay scaling"]
     azimuths, zeniths, shrinkage, direct = AZIMUTH_SCALING[count], ZENITH_SCALING[count], 1.0, 0.0
@@ -50,20 +51,31 @@ def draw_clusters(drop: Drop, rng: np.random.Generator) -> Clusters:
         azimuths *= 1.1035 - 0.028 * k - 0.002 * k**2 + 0.0001 * k**3
         zeniths *= 1.3086 + 0.0339 * k - 0.0077 * k**2 + 0.0002 * k**3
         direct = 1 / (1 + 10 ** (-k_db / 10))
-    delay_s = np.sort(rng.standard_exponential(count)) * (ratio * spread_s / shrinkage)
-    first_s, decay = float(delay_s[0]), (ratio - 1) / (ratio * spread_s) * shrinkage
-    delay_s -= first_s
-    normal, uniform = rng.standard_normal((5, count)), rng.random((4, count, 1 + RAYS))
-    power = _powers(delay_s, decay, column["cluster shadowing"], normal[4])
+    normal, uniform = rng.standard_normal((5, count)), rng.random((4, count, 2 + RAYS))
+    mean_s = ratio * spread_s / shrinkage
+    decay = (ratio - 1) / mean_s
+    delay_s, first_s = _delays_s(mean_s, uniform)
+    power = _powers(delay_s, decay, column["cluster shadowing"], normal)
     centres_deg = drop.centres_deg
     angles_deg = _angles_deg(
         power, direct, spreads_deg, centres_deg, azimuths, zeniths, uniform, normal
     )
     lag_s = max(column["cluster DS"], LEAST_CLUSTER_SPREAD_NS) * 1e-9
-    gain, delay_s, bs, ue = _rays(
-        power, direct, delay_s, lag_s, angles_deg, drop.ray_spreads_deg, uniform
-    )
-    return Clusters(Paths(gain, delay_s, ue, bs, RAYS), 0.0 if direct else first_s, decay)
+    rays = _rays(power, direct, delay_s, lag_s, angles_deg, drop.ray_spreads_deg, uniform)
+    return Clusters(rays, 0.0 if direct else first_s, decay)
+
+
+@njit(cache=True)
+def _delays_s(mean_s: float, uniform: Floats) -> tuple[Floats, float]:
+    """Step 5: the clusters' delays after the first one's, in order, and the first one's own.
+
+    The gaps between n sorted exponential numbers are exponential, at the rates n, n − 1 and so on.
+    """
+    count = uniform.shape[1]
+    delay_s = np.zeros(count)
+    for n in range(1, count):
+        delay_s[n] = delay_s[n - 1] - mean_s * log(1 - uniform[0, n, -1]) / (count - n)
+    return delay_s, -mean_s * log(1 - uniform[0, 0, -1]) / count
 
 
 @njit(cache=True)
@@ -71,7 +83,7 @@ def _powers(delay_s: Floats, decay_per_s: float, shadowing_db: float, normal: Fl
     """Step 6: each cluster's share of the scattered power."""
     power, total = np.empty(len(delay_s)), 0.0
     for n in range(len(power)):
-        power[n] = exp(-decay_per_s * delay_s[n]) * 10 ** (-shadowing_db * normal[n] / 10)
+        power[n] = exp(-decay_per_s * delay_s[n]) * 10 ** (-shadowing_db * normal[4, n] / 10)
         total += power[n]
     for n in range(len(power)):
         power[n] /= total
@@ -126,9 +138,10 @@ def _rays(
     gain, delay_s, ends = np.zeros(most, np.complex128), np.zeros(most), np.empty((2, most, 3))
     offsets, turns = np.empty((4, RAYS), np.complex128), np.empty((4, RAYS), np.complex128)
     for kind in range(4):
-        for m in range(RAYS):
+        turns[kind] = rect(1.0, radians(angles_deg[kind, 0]))
+        for m in range(0, RAYS, 2):
             offsets[kind, m] = rect(1.0, radians(spreads_deg[kind] * _OFFSETS[m]))
-            turns[kind, m] = rect(1.0, radians(angles_deg[kind, 0]))
+            offsets[kind, m + 1] = offsets[kind, m].conjugate()
     at = 0
     if direct:
         gain[0] = sqrt(direct)
@@ -139,7 +152,7 @@ def _rays(
             continue
         is_split, amplitude = power[n] >= second, sqrt((1 - direct) * power[n] / RAYS)
         for m in range(RAYS):
-            gain[at + m] = rect(amplitude, 2 * pi * uniform[0, n, m])
+            gain[at + m] = rect(amplitude, 2 * pi * (uniform[0, n, m] - 0.5))
             delay_s[at + m] = cluster_delay_s[n] + is_split * lag_s * _LAGS[m]
         for kind in range(4):
             centre = rect(1.0, radians(angles_deg[kind, n]))

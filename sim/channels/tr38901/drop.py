@@ -1,14 +1,13 @@
 """One UE's place in its cell, and all that follows from it before any cluster is drawn."""
 
-from dataclasses import dataclass
 from math import atan2, degrees
+from typing import NamedTuple
 
 from beamscout.sim.channels.tr38901.cells import Cell, Span
 from beamscout.sim.channels.tr38901.large_scale import Column, LargeScale, State
 
 
-@dataclass(frozen=True)
-class Drop:
+class Drop(NamedTuple):
     cell: Cell
     span: Span
     azimuth_deg: float

@@ -12,7 +12,6 @@ from beamscout.sim.channels.tr38901.cells import Cell
 from beamscout.sim.channels.tr38901.urban_tables import LARGE_SCALE
 
 WIDEST_AZIMUTHS_DEG, WIDEST_ZENITHS_DEG = 104.0, 52.0
-ZSD = LARGE_SCALE.index("ZSD")
 
 
 class State(IntEnum):
@@ -50,15 +49,12 @@ class Column(dict[str, float]):
         self._mixing: Floats = deviations[:, None] * np.linalg.cholesky(correlation)
 
     def draw(self, rng: np.random.Generator, mean_log_zsd: float) -> LargeScale:
-        values = self._means + self._mixing @ rng.standard_normal(len(LARGE_SCALE))
-        values[ZSD] += mean_log_zsd
-        shadowing_db, k_factor_db, *logs = values.tolist()
-        delay_s, asd, asa, zsd, zsa = (10**each for each in logs)
-        azimuths = min(asd, WIDEST_AZIMUTHS_DEG), min(asa, WIDEST_AZIMUTHS_DEG)
-        zeniths = min(zsd, WIDEST_ZENITHS_DEG), min(zsa, WIDEST_ZENITHS_DEG)
-        return LargeScale(shadowing_db, k_factor_db, delay_s, azimuths + zeniths)
+        values = self._means + self._mixing.dot(rng.standard_normal(len(LARGE_SCALE)))
+        shadowing_db, k_factor_db, ds, asd, asa, zsd, zsa = values.tolist()
+        azimuths = min(10**asd, WIDEST_AZIMUTHS_DEG), min(10**asa, WIDEST_AZIMUTHS_DEG)
+        zsd += mean_log_zsd
+        zeniths = min(10**zsd, WIDEST_ZENITHS_DEG), min(10**zsa, WIDEST_ZENITHS_DEG)
+        return LargeScale(shadowing_db, k_factor_db, 10**ds, azimuths + zeniths)
 
 
-@lru_cache(maxsize=64)
-def column(kind: type[Cell], carrier_ghz: float, state: State, in_sight: bool) -> Column:
-    return Column(kind(carrier_ghz), state, in_sight)
+column = lru_cache(maxsize=64)(Column)

@@ -18,7 +18,6 @@ from beamscout.sim.channels.tr38901.clusters import Clusters
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State
 from beamscout.sim.channels.tr38901.ray_offsets import RAYS
-from beamscout.sim.oxygen import oxygen_db_per_m
 from beamscout.sim.paths import LIGHT_M_PER_S, Paths, direction
 from beamscout.sim.propagation import phasors
 
@@ -77,7 +76,7 @@ class Track:
         change_db = self._shadowing_db[steps] + drop.loss_db(drop.span) - drop.loss_db(span)
         power, air_m = self._power_changes(longer_m) * 10 ** (change_db / 10), None
         if start.air_m is not None:
-            power *= 10 ** (-oxygen_db_per_m(LIGHT_M_PER_S / self._wavelength_m) * longer_m / 10)
+            power *= 10 ** (-drop.cell.oxygen_db_per_m * longer_m / 10)
             air_m = start.air_m + longer_m.repeat(RAYS)
         gain = start.gain * np.sqrt(power).repeat(RAYS) * phasors(rest_m / -self._wavelength_m)
         delay_s = start.delay_s + longer_m.repeat(RAYS) / LIGHT_M_PER_S

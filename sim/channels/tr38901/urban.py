@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 from math import sqrt
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -25,9 +24,9 @@ from beamscout.sim.channels.tr38901.cells import (
 )
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State, column
+from beamscout.sim.channels.tr38901.ray_offsets import RAYS
 from beamscout.sim.links.base import Link
-from beamscout.sim.oxygen import oxygen_db_per_m
-from beamscout.sim.paths import LIGHT_M_PER_S, mean_azimuth_deg
+from beamscout.sim.paths import LIGHT_M_PER_S, Paths, mean_azimuth_deg
 from beamscout.sim.propagation import Propagation, Snapshots
 from beamscout.sim.settings.sections import Timing
 from beamscout.sim.settings.unused_keys import UnusedKeys
@@ -107,10 +106,10 @@ class Urban(PathChannel):
 
         drop = self.drop(site.rng, site.carrier_ghz)
         clusters = draw_clusters(drop, site.rng)
-        paths = clusters.paths
-        gain, air_m, matrices = paths.gain, None, None
-        if oxygen := float(oxygen_db_per_m(site.carrier_ghz * 1e9)):
-            air_m = drop.span.direct_m + LIGHT_M_PER_S * (paths.delay_s + clusters.detour_s)
+        gain, delay_s, bs, ue = clusters.rays
+        air_m, matrices = None, None
+        if oxygen := drop.cell.oxygen_db_per_m:
+            air_m = drop.span.direct_m + LIGHT_M_PER_S * (delay_s + clusters.detour_s)
             gain = gain * 10 ** (-oxygen * air_m / 20)
         if site.unit_gain:
             gain = gain / np.linalg.norm(gain)
@@ -122,7 +121,7 @@ class Urban(PathChannel):
             matrices = scattered(rng, ratios_db, len(gain))
             if drop.state is State.IN_SIGHT:
                 matrices[0] = UNCHANGED
-        paths = replace(paths, gain=gain, air_m=air_m, polarization=matrices)
+        paths = Paths(gain, delay_s, ue, bs, RAYS, air_m=air_m, polarization=matrices)
         if not site.motion.speed_mps:
             return Snapshots.still(paths)
         span_s = self._span_s(site.timing)
@@ -160,7 +159,7 @@ class Urban(PathChannel):
         area, side, sight, chance, choice = rng.random(5).tolist()
         inside, floors, floor, wall, *depths = rng.random(6).tolist()
         wall_spread = rng.standard_normal()
-        (least, most), cell = self.distance_m, self.cell(carrier_ghz)
+        (least, most), cell = self.distance_m, self.cell.at(carrier_ghz)
         ground_m = sqrt(least**2 + area * (most**2 - least**2))
         is_indoors = inside < self.indoor_share
         height_m, depth_m, building_db = STREET_HEIGHT_M, 0.0, 0.0
@@ -176,7 +175,7 @@ class Urban(PathChannel):
         span = Span(ground_m, self.bs_height_m, self.ue_height_m or height_m)
         in_sight = sight < cell.sight_probability(ground_m - depth_m, span.ue_height_m)
         state = State.INDOORS if is_indoors else State.IN_SIGHT if in_sight else State.HIDDEN
-        values = column(self.cell, carrier_ghz, state, in_sight)
+        values = column(cell, state, in_sight)
         large_scale = values.draw(rng, cell.mean_log_zsd(span, in_sight))
         azimuth_deg = self.sector_deg * (side - 0.5)
         clutter_m = cell.clutter_height_m(span, chance, choice)

@@ -7,7 +7,12 @@ from typing import Any
 
 from beamscout.core.types import Array, Floats
 from beamscout.sim.links.base import stretches
-from beamscout.sim.links.clustered.response import TapResponse
+from beamscout.sim.links.clustered.response import (
+    TapResponse,
+    is_plain,
+    plain_snr_matrix,
+    suits_elements,
+)
 from beamscout.sim.links.path_link import PathLink
 from beamscout.sim.links.ports import EndsResponse
 from beamscout.sim.links.response import Response
@@ -35,11 +40,10 @@ class ClusteredLink(PathLink):
         return super().sweep(slot - self.age_slots, receiver)
 
     def snr_matrix(self, slot: int) -> Floats:
-        if not self._moves:
-            return super().snr_matrix(slot)
-        state = slot, bisect_right(self.fades.slots, slot) if self.fades else 0
+        fade = bisect_right(self.fades.slots, slot) if self.fades else 0
+        state = slot if self._moves else bisect_right(self.jumps, slot), fade
         if (matrix := self._matrices.get(state)) is None:
-            matrix = super().snr_matrix(slot)
+            matrix = self._new_snr_matrix(slot)
             if len(self._matrices) * matrix.size > KEPT_PAIRS:
                 self._matrices.clear()
             self._matrices[state] = matrix
@@ -64,6 +68,14 @@ class ClusteredLink(PathLink):
                 snr = snr_of(self.snr_matrix((first + last) // 2))
                 total += (last - first) * self._rate(snr)
         return float(total / (stop - start))
+
+    def _new_snr_matrix(self, slot: int) -> Floats:
+        """Between two plain panels, setting up a response would take as long as the sums do."""
+        ue, bs = self.ue, self.bs
+        if self.fades or not (is_plain(ue) and is_plain(bs) and suits_elements(ue, bs, self._band)):
+            return super().snr_matrix(slot)
+        paths = self._paths(bisect_right(self.jumps, slot), slot)
+        return self.settings.power * plain_snr_matrix(paths, ue, bs, self._band)
 
     def _response(self, slot: int, slots: Array | None = None) -> EndsResponse:
         response = super()._response(slot, slots)

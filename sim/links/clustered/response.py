@@ -3,9 +3,11 @@
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numba import njit
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
+from beamscout.sim.antenna.element import tr38901_amplitude
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.steering import PlaneWaves, View
 from beamscout.sim.links.band import Band
@@ -13,12 +15,15 @@ from beamscout.sim.links.clustered import kernels
 from beamscout.sim.links.pair_energies import pair_energies
 from beamscout.sim.links.response import Response
 from beamscout.sim.links.spectrum import Spectrum
+from beamscout.sim.paths import Paths
 
 FEW_ELEMENTS = 16
 """Up to here at one end, a tap's matrix between the elements costs less than its rays' beams."""
 MOST_ENTRIES = 2**21
 """Those matrices are worked out all at once, so a larger job goes the other way, in parts."""
 USUAL_TAPS = 25
+
+_element_amplitude = njit(cache=True, fastmath=True)(tr38901_amplitude)
 
 
 class TapResponse(Response):
@@ -68,6 +73,24 @@ def suits_elements(ue: Panel, bs: Panel, band: Band) -> bool:
     modes = max(len(band.nodes.at) * USUAL_TAPS, len(band.frequencies_hz))
     pairs = max(ue_elements, ue.end.codebook.size) * max(bs_elements, bs.end.codebook.size)
     return min(ue_elements, bs_elements) <= FEW_ELEMENTS and modes * pairs <= MOST_ENTRIES
+
+
+def is_plain(end: Panel) -> bool:
+    """Whether nothing but its elements' pattern comes between a ray and this end's one port."""
+    settings = end.settings
+    is_one_port = settings.panels is None and not settings.is_polarized
+    return is_one_port and settings.self_blockage == "none" and not end.end.has_patterns
+
+
+def plain_snr_matrix(paths: Paths, ue: Panel, bs: Panel, band: Band) -> Floats:
+    """Every pair's gain between two ends that are plain."""
+    gain, ends = paths.gain, []
+    for panel, towards in ((ue, paths.ue_direction), (bs, paths.bs_direction)):
+        ends.append((panel, local := panel.local(towards)))
+        gain = gain if panel.is_isotropic else gain * _element_amplitude(local)
+    edges = kernels.tap_edges(paths.delay_s, paths.rays_per_cluster)
+    snr = through_elements(gain, Spectrum(paths.delay_s, band, paths.air_m), edges, *ends)
+    return snr * (ue.end.array.elements * bs.end.array.elements)
 
 
 def through_elements(
