@@ -140,6 +140,9 @@ class ChannelModel(Options):
         """How much older the channel that pilots meet is than the one that is scored."""
         return 0
 
+    def without_aging(self) -> Self:
+        return self
+
     def origin(self, trial: int, user: int) -> Origin:
         return Origin(None, trial)
 

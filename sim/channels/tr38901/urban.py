@@ -140,6 +140,9 @@ class Urban(PathChannel):
     def age_slots(self, timing: Timing) -> int:
         return round(self.aging_ms * 1e-3 / timing.slot_s)
 
+    def without_aging(self) -> Self:
+        return self.model_copy(update={"aging_ms": 0.0})
+
     def _span_s(self, timing: Timing) -> tuple[float, float]:
         """From the oldest reading to the trial's end."""
         return -self.aging_ms * 1e-3, timing.blocks * timing.block_slots * timing.slot_s

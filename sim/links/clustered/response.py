@@ -115,7 +115,7 @@ def through_elements(
 
 
 def _modes(spectrum: Spectrum, edges: Ints) -> Complexes:
-    """As `Spectrum.modes` of the taps, whose search for fewer pays only if it saves most of them."""
+    """As `Spectrum.modes` of the taps, whose search for fewer pays only if it saves most."""
     band, subcarriers = spectrum.band, spectrum.subcarriers
     if spectrum.air_m is None and subcarriers <= 8 * len(edges) * len(band.nodes.at):
         return kernels.term_phasors(spectrum.delay_s, edges, band.frequencies_hz, _weights(band))

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
@@ -12,12 +13,13 @@ import numpy as np
 
 from beamscout.core.protocol import Aligner
 from beamscout.core.task import Task
-from beamscout.core.types import Ints
+from beamscout.core.types import Floats, Ints
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 from beamscout.sim.sweeps import UNSCORED_TRIALS, recorded
-from beamscout.study.execution.batch import Finished, describe, one_thread
+from beamscout.study.execution.batch import Finished, Work, describe, one_thread
 from beamscout.study.execution.models import TrainedModel
+from beamscout.study.execution.shared_sweeps import PART_SWEEPS, PartDone, SharedSweeps
 from beamscout.study.planning.agent_spec import AgentSpec
 from beamscout.study.planning.plan import Run
 from beamscout.study.planning.training_set import TrainingSet
@@ -37,16 +39,18 @@ class TrainingBatch:
     setup: Setup
     sweeps: Ints
     task: Task
+    snr: Floats | None = None
+    """The sweeps without their noise, as far as those have been worked out already."""
     models: ClassVar[dict[str, TrainedModel]] = {}
 
     @classmethod
-    def of(cls, run: Run, fold: int) -> "TrainingBatch":
+    def of(cls, run: Run, fold: int, snr: Floats | None = None) -> "TrainingBatch":
         training = cast(TrainingSet, run.training)
         sweeps, source = training.sweeps[fold], training.source
         source = source.for_links(set(sweeps[:, 0].tolist()))
         streams = Streams(source.seed, UNSCORED_TRIALS - 1 - fold)
         task = run.setup.task(streams, run.record.budget_slots)
-        return cls([TrainingJob(run.model_key(fold), run.agent.learner)], source, sweeps, task)
+        return cls([TrainingJob(run.model_key(fold), run.agent.learner)], source, sweeps, task, snr)
 
     def trained_agent(self) -> Aligner:
         spec = self.jobs[0].agent
@@ -55,7 +59,7 @@ class TrainingBatch:
             _seed_libraries(self.task.rng)
         agent: Any = spec.make()
         with one_thread():
-            agent.fit(recorded(self.setup, self.sweeps, self.task))
+            agent.fit(recorded(self.setup, self.sweeps, self.task, self.snr))
         return agent
 
     def results(self) -> Iterator[Finished]:
@@ -84,16 +88,39 @@ class TrainingSchedule:
 
     def __init__(self, needed: Iterable[tuple[Run, int]], store: Store) -> None:
         by_key = {run.model_key(fold): (run, fold) for run, fold in needed}
-        self._missing = [each for key, each in by_key.items() if not store.has_model(key)]
+        self._missing: dict[str | None, list[tuple[Run, int]]] = defaultdict(list)
+        """By the key of the sweeps that they share."""
+        for key, (run, fold) in by_key.items():
+            if not store.has_model(key):
+                self._missing[cast(TrainingSet, run.training).shared_key].append((run, fold))
         self._store, self._failures, self._seconds = store, dict[str, TrainedModel](), [0.0]
-        self.total, self.left = len(by_key), len(self._missing)
+        self.total, self.left = len(by_key), sum(map(len, self._missing.values()))
+        self._shared: SharedSweeps | None = None
+        self._part_seconds, self._parts_left = 0.0, 0.0
+        for shared_key, ((run, _), *_) in self._missing.items():
+            if shared_key:
+                self._parts_left += cast(TrainingSet, run.training).mean_sweeps / PART_SWEEPS
         # One point's runs are played together, and each may have a model for every fold.
         self.model = lru_cache(maxsize=64)(self._model)
 
-    def __iter__(self) -> Iterator[TrainingBatch]:
-        return (TrainingBatch.of(run, fold) for run, fold in self._missing)
+    def __iter__(self) -> Iterator[Work]:
+        """Each set of sweeps is followed by its trainings, so that only one is held at a time."""
+        for key, trainings in self._missing.items():
+            first, snr = trainings[0][0], None
+            if key:
+                self._shared = SharedSweeps(key, cast(TrainingSet, first.training))
+                yield from self._shared.batches(first.agent.learner)
+                snr = self._shared.snr
+            yield from (TrainingBatch.of(run, fold, snr) for run, fold in trainings)
+        self._shared = None
 
     def keep(self, finished: list[Finished]) -> None:
+        """A part of some sweeps is taken out of `finished`, so that progress counts trainings."""
+        if finished and isinstance(finished[0].result, PartDone):
+            key, part, self._part_seconds, _ = finished.pop()
+            self._parts_left -= 1
+            if self._shared and self._shared.key == key:
+                self._shared.keep(part)
         for key, model, seconds, _ in finished:
             if model.error:
                 self._failures[key] = model
@@ -104,7 +131,7 @@ class TrainingSchedule:
 
     @property
     def seconds_left(self) -> float:
-        return self.left * self._seconds[-1]
+        return self.left * self._seconds[-1] + max(self._parts_left, 0) * self._part_seconds
 
     def _model(self, key: str) -> TrainedModel:
         return self._failures.get(key) or TrainedModel(self._store.model(key))

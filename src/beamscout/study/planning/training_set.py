@@ -17,6 +17,22 @@ from beamscout.study.storage.provenance import digest
 
 DRAWN_SWEEPS = 2_000
 SWEEPS_PER_MOVING_LINK = 10
+SWEEPS_PER_AGING_LINK = 24
+"""An agent that must predict needs a link's past and its future, and so a longer run of it."""
+SHARED_PAIRS, SHARED_READINGS = 4096, 2**26
+"""Beyond either, sending sweeps to a worker takes about as long as drawing them, or much memory."""
+RECEIVER_KEYS = {
+    "noise",
+    "receiver",
+    "reading_step_db",
+    "reading_bits",
+    "reading_range_db",
+    "outage_snr_db",
+    "report",
+    "max_rate",
+    "direction",
+}
+"""The keys of `link` that no pair's SNR depends on."""
 MAX_READINGS = 2**28
 """A training set of this many readings takes 2 GiB."""
 AT = ("training",)
@@ -32,6 +48,8 @@ class TrainingSet:
     """For each fold's model, (sweeps, 2): a link's number and one of its instants."""
     fold_of_link: Ints
     """The model that plays each of the scored file's links. One entry if there is one model."""
+    shared_key: str | None = None
+    """A hash of all that decides the sweeps before the receiver does, if they are worth sharing."""
 
     @property
     def mean_sweeps(self) -> int:
@@ -51,7 +69,7 @@ def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> 
     moves = bool(setup.motion.speed_mps or setup.motion.rotation_deg_per_s)
     if count is None:
         _check_drawn(setup, point)
-        instants = min(setup.timing.blocks, SWEEPS_PER_MOVING_LINK) if moves else 1
+        instants = _sweeps_per_link(setup) if moves else 1
         sweeps = [np.stack(np.divmod(np.arange(training.trials or DRAWN_SWEEPS), instants), 1)]
     else:
         origins = [source.channel.origin(number, 0) for number in range(count)]
@@ -73,8 +91,24 @@ def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> 
             f"set training.trials to {MAX_READINGS // pairs:,} or fewer",
         )
     left_out = ["budget", "blockage", "users", *([] if moves else ["timing"])]
-    key = digest([setups.hash_of(source, *left_out), bool(training.channel), whole])
-    return TrainingSet(key, source, sweeps, folds)
+    if count is not None or source.channel.is_users:
+        key = digest([setups.hash_of(source, *left_out), bool(training.channel), whole])
+        return TrainingSet(key, source, sweeps, folds)
+    # Fresh draws are the same whichever channel is scored, and however old its readings are.
+    source = source.model_copy(update={"channel": source.channel.without_aging()})
+    links = [setups.hash_of(source, *left_out, "training", "link"), most, instants]
+    shared_key = digest([links, source.link.model_dump(mode="json", exclude=RECEIVER_KEYS)])
+    key = digest([links, source.link.model_dump(mode="json")])
+    is_shared = pairs <= SHARED_PAIRS and most * pairs <= SHARED_READINGS
+    return TrainingSet(key, source, sweeps, folds, shared_key if is_shared else None)
+
+
+def _sweeps_per_link(setup: Setup) -> int:
+    """Of a UE that moves or turns, which is swept at the start of each block."""
+    timing, wanted = setup.timing, SWEEPS_PER_MOVING_LINK
+    if age_slots := setup.channel.age_slots(timing):
+        wanted = max(SWEEPS_PER_AGING_LINK, 2 * round(age_slots / timing.block_slots))
+    return min(timing.blocks, wanted)
 
 
 def _check_drawn(setup: Setup, point: Document) -> None:
