@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -73,7 +73,7 @@ class HeldLink(Link):
         return float(total / (stop - start))
 
 
-def spectral_efficiency(snr: Floats, max_rate: float | None) -> Floats:
+def spectral_efficiency(snr: Floats | float, max_rate: float | None) -> Floats:
     """`log2(1 + SNR)` in bit/s/Hz, but no more than `max_rate`."""
     rate = np.log2(1 + snr)
     return np.minimum(rate, max_rate) if max_rate else rate
@@ -86,7 +86,9 @@ def first_slots(times_s: Floats, slot_s: float) -> list[int]:
     return [int(slot) for slot in np.ceil(np.asarray(times_s) / slot_s - 1e-6)]
 
 
-def stretches(start: int, stop: int, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
+def stretches(start: int, stop: int, cuts: Sequence[int]) -> Iterable[tuple[int, int]]:
     """The slots from `start` up to `stop`, split at each of the sorted `cuts` in between."""
+    if not len(cuts):
+        return [(start, stop)]
     inside = cuts[bisect_right(cuts, start) : bisect_left(cuts, stop)]
     return pairwise([start, *dict.fromkeys(inside), stop])
