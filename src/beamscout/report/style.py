@@ -78,6 +78,7 @@ LOOKS = {
     "gaussian_process": Look("#EE3377", "^", DASH_DOT, is_hollow=True),
     "bandit": Look("#DDCC77", "o", DASH_DOT, is_hollow=True),
     "mixture": Look("#661100", "P", "-", is_hollow=True),
+    "predictor": Look("#0077BB", "D", DASH_DOT, is_hollow=True),
     "best_sounded": Look("#999999", "x", "-"),
     "exhaustive": Look("#000000", "*", DASHED),
 }
