@@ -85,6 +85,34 @@ def steering(layout: Layout, local: Floats, scales: Floats) -> Complexes:
 
 
 @_compiled
+def tap_sums(
+    gain: Complexes, edges: Ints, at_ue: Complexes, ue: Ints, at_bs: Complexes, bs: Ints
+) -> Complexes:
+    """`Σ gain·at_ue·at_bs` over each tap's rays, (slots, chains, scales × taps).
+
+    `ue` and `bs` say which rows of the two tables, (beams, scales × rays), a slot's chains use.
+    They and `gain` have a row for each slot, or one for all.
+    """
+    rays, taps = gain.shape[1], len(edges) - 1
+    nodes = at_ue.shape[1] // rays
+    slots = max(len(gain), len(ue), len(bs))
+    result = np.empty((slots, bs.shape[1], nodes * taps), np.complex128)
+    both = np.empty(nodes * rays, np.complex64)
+    for slot in range(slots):
+        own = gain[slot % len(gain)]
+        for chain in range(bs.shape[1]):
+            _multiply(at_ue[ue[slot % len(ue), 0]], at_bs[bs[slot % len(bs), chain]], both)
+            for node in range(nodes):
+                at_node = both[node * rays :]
+                for tap in range(taps):
+                    total = 0j
+                    for ray in range(np.uint64(edges[tap]), np.uint64(edges[tap + 1])):
+                        total += own[ray] * at_node[ray]
+                    result[slot, chain, node * taps + tap] = total
+    return result
+
+
+@_compiled
 def term_phasors(delay_s: Floats, edges: Ints, frequencies_hz: Floats, basis: Floats) -> Complexes:
     """As `Spectrum.term_phasors`, of the taps, where no oxygen absorbs."""
     taps, subcarriers = len(edges) - 1, len(frequencies_hz)

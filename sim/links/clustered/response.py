@@ -54,9 +54,25 @@ class TapResponse(Response):
 
     def _by_tap(self, ue: Array, bs: Array) -> Complexes:
         """(slots, chains, terms), where a term is a tap at one of the band's nodes."""
-        by_ray = self._by_term(ue, bs)
-        by_node = by_ray.reshape(*by_ray.shape[:2], -1, self._edges[-1])
-        return np.add.reduceat(by_node, self._edges[:-1], axis=3).reshape(*by_ray.shape[:2], -1)
+        if not all(map(_suits_steering, (self.ue, self.bs))):
+            by_ray = self._by_term(ue, bs)
+            by_node = by_ray.reshape(*by_ray.shape[:2], -1, self._edges[-1])
+            return np.add.reduceat(by_node, self._edges[:-1], axis=3).reshape(*by_ray.shape[:2], -1)
+        at_ue, at_bs = (
+            _responses(view.waves.panel, steering, beams)
+            for view, steering, beams in zip(
+                (self.ue, self.bs), self._steering, (ue[:, None], bs), strict=True
+            )
+        )
+        return kernels.tap_sums(np.atleast_2d(self.gain), self._edges, *at_ue, *at_bs)
+
+    @cached_property
+    def _steering(self) -> list[Complexes]:
+        ends = zip((self.ue, self.bs), self.wavefronts.paths.geometry, strict=True)
+        return [
+            kernels.steering(_layout(port := view.waves.panel), port.local(towards), view.scales)
+            for view, (towards, _) in ends
+        ]
 
     @cached_property
     def _edges(self) -> Ints:
@@ -65,6 +81,23 @@ class TapResponse(Response):
     @cached_property
     def _taps(self) -> Spectrum:
         return self.spectrum.of(self._edges[:-1])
+
+
+def _suits_steering(view: View) -> bool:
+    return view.holds_tables and not view.waves.moves
+
+
+def _responses(port: Panel, steering: Complexes, beams: Array) -> tuple[Complexes, Ints]:
+    """`wᴴa` of the beams that a burst uses, and the row of each of its slots and chains."""
+    codebook, places = port.end.codebook, np.arange(beams.shape[0] * beams.shape[1])
+    if beams.ndim == 2:
+        used, places = np.unique(beams, return_inverse=True)
+        weights = codebook.weights_of(used).conj()
+    else:
+        weights = beams.reshape(len(places), -1).conj()
+    if port.errors is not None:
+        weights = weights * port.errors
+    return weights.astype(np.complex64) @ steering, places.reshape(beams.shape[:2])
 
 
 def suits_elements(ue: Panel, bs: Panel, band: Band) -> bool:
