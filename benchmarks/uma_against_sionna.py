@@ -156,7 +156,7 @@ def rows(links: int = 50_000, seconds: float = 5.0) -> list[dict[str, Any]]:
 @torch.inference_mode()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--links", type=int, default=6000, help="for each case")
+    parser.add_argument("--links", type=int, default=10_000, help="for each case")
     parser.add_argument("--out", type=Path, help="a CSV file for Sionna's quantiles")
     parser.add_argument("--speed", action="store_true", help="time both, on the first case")
     options = parser.parse_args()
