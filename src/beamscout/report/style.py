@@ -83,7 +83,7 @@ LOOKS = {
     "exhaustive": Look("#000000", "*", DASHED),
 }
 GENIE = Look(GREY, "", DOTTED)
-DASHES = "-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))
+DASHES: list[Dash] = ["-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))]
 MARKERS = [
     (marker, is_hollow)
     for markers in ("so^Dv", "X<>Pdph")
@@ -172,8 +172,8 @@ def columns_for(panels: int) -> int:
     return 2 if panels == 4 else 3
 
 
-def title(panel: Axes, text: str) -> None:
-    panel.set_title(wrapped(text, 38), fontsize=FONT_PT, y=1, **LITERAL)
+def title(panel: Axes, text: str, letters: int = 38) -> None:
+    panel.set_title(wrapped(text, letters), fontsize=FONT_PT, y=1, **LITERAL)
 
 
 def heading(figure: Figure, *lines: str) -> None:
@@ -237,9 +237,9 @@ def screen_width(figure: Figure) -> int:
     return round(SCREEN_DPI * figure.get_figwidth())
 
 
-def png_bytes(figure: Figure) -> bytes:
+def png_bytes(figure: Figure, dpi: int = PNG_DPI) -> bytes:
     stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=PNG_DPI, metadata={"Software": None})
+    figure.savefig(stream, format="png", dpi=dpi, metadata={"Software": None})
     return stream.getvalue()
 
 
@@ -253,7 +253,7 @@ def save(figure: Figure, stem: Path, force: bool = False) -> list[Path]:
     return save_in(Output(stem.parent, force=force), stem.name, figure)
 
 
-def save_in(output: Output, stem: str, figure: Figure) -> list[Path]:
+def save_in(output: Output, stem: str, figure: Figure, dpi: int = PNG_DPI) -> list[Path]:
     """The same figure gives the same bytes."""
     png, pdf = file_names(stem)
     output.claim(png, pdf)
@@ -262,7 +262,7 @@ def save_in(output: Output, stem: str, figure: Figure) -> list[Path]:
         engine.execute(figure)
         figure.set_layout_engine(None)
     with output.binary(png) as stream:
-        stream.write(png_bytes(figure))
+        stream.write(png_bytes(figure, dpi))
     with matplotlib.rc_context(SAVING), output.binary(pdf) as stream:
         blank = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stream, format="pdf", metadata=blank)
