@@ -12,7 +12,7 @@ from beamscout.sim.channels.tr38901.ray_offsets import RAY_OFFSETS
 from beamscout.sim.paths import direction
 from beamscout.sim.setup import Setup
 
-SIONNA_TABLE = Path(__file__).parents[2] / "data" / "cdl_sionna_quantiles.csv"
+SIONNA_TABLE = Path(__file__).parents[3] / "data" / "cdl_sionna_quantiles.csv"
 SIONNA = list(csv.DictReader(SIONNA_TABLE.read_text(encoding="utf-8").splitlines()))
 
 
