@@ -26,14 +26,13 @@ class Receiver:
 
     def shares_noise(self, bs: Array) -> bool:
         """Whether, in any slot, two chains' beams may not be orthogonal."""
-        return self.settings.noise == "drawn" and np.count_nonzero(self._sharing_slots(bs)) > 0
+        return self.settings.noise == "drawn" and bool(np.count_nonzero(self._sharing_slots(bs)))
 
     def energies(self, snr: Floats) -> Floats:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
         if self.settings.noise == "mean":
             return self.quantised(snr + 1)
-        rng = self.streams[Purpose.NOISE]
-        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, rng))
+        return self.quantised(noncentral_energies(snr, self.settings.subcarriers, self.streams))
 
     def energies_sharing_noise(self, response: EndsResponse, burst: Burst) -> Floats:
         """RSEs where the chains' noise has covariance `WᴴW`."""
