@@ -1,14 +1,12 @@
-"""Compare our UMa and UMi channels with Sionna's: the beams' gains, and the time that they take.
+"""Compare our UMa and UMi channels with Sionna's, by the gains of the beams.
 
 Prints both sets of quantiles. `--out` writes the table of Sionna's that the tests compare with.
-`--speed` times the two in place of that.
 """
 
 import argparse
 import csv
 import json
 import math
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,6 @@ from sionna.phy import SPEED_OF_LIGHT
 from sionna.phy.channel import subcarrier_frequencies
 from sionna.phy.channel.tr38901 import AntennaArray, UMa, UMi
 from sionna_trial import prepare
-from timing import BEAMSCOUT, measure, scenario_file
 
 import beamscout
 from beamscout.sim.setup import Setup
@@ -137,20 +134,15 @@ def quantiles(gains: np.ndarray) -> dict[str, str]:
 
 
 @torch.inference_mode()
-def rows(links: int = 50_000, seconds: float = 5.0) -> list[dict[str, Any]]:
-    """A row for the table of `peers.py`. Ours is the whole `beamscout dataset` command, start-up
-    and file included. Sionna's is its CPU time after a warm-up, over about `seconds`."""
+def link_ms(case: str = "UMa", seconds: float = 1.0) -> float:
+    """Sionna's CPU milliseconds for one link's gains, over about `seconds`, after a warm-up."""
     prepare()
-    cell, done = SionnaCell(CASES["UMa"]), 0
+    cell, links = SionnaCell(CASES[case]), 0
     cell.gains()
     started = time.process_time()
     while (spent := time.process_time() - started) < seconds:
-        done += len(cell.gains())
-    with tempfile.TemporaryDirectory() as folder:
-        file = scenario_file(CASES["UMa"] | {"trials": links}, Path(folder))
-        cost = measure([*BEAMSCOUT, "dataset", file, "--out", "links.npz"])
-    times = {"ours_ms": cost.seconds / links * 1e3, "peer_ms": spent / done * 1e3}
-    return [{"job": "a UMa link's 64 beam gains", "peer": "Sionna", "target": 5, **times}]
+        links += len(cell.gains())
+    return 1e3 * spent / links
 
 
 @torch.inference_mode()
@@ -158,11 +150,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--links", type=int, default=10_000, help="for each case")
     parser.add_argument("--out", type=Path, help="a CSV file for Sionna's quantiles")
-    parser.add_argument("--speed", action="store_true", help="time both, on the first case")
     options = parser.parse_args()
-    if options.speed:
-        print(*rows())
-        return
     prepare()
     table = []
     for name, keys in CASES.items():
