@@ -1,6 +1,7 @@
 """The trained predictor of TR 38.843's BM-Case2."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
 
 WIDTH, BATCH_SIZE, STEP_SIZE = 48, 128, 0.005
+MOST_PASSES = 50
 DECAY_EXAMPLES = 2_000
 """Weight decay is this over the number of examples. Fading makes the labels mostly noise, which
 the network would otherwise learn by heart."""
@@ -42,7 +44,7 @@ class Predictor(Trainable):
     candidates: int = Field(8, ge=1, le=256)
     """How many of the pairs that have been strongest lately it chooses among."""
     steps: int = Field(2000, ge=1, le=1_000_000)
-    """Of training, each on 128 examples."""
+    """The most steps of training, each on 128 examples. A small training set gets fewer."""
 
     _past_db: list[Floats] = PrivateAttr(default_factory=list)
 
@@ -60,7 +62,8 @@ class Predictor(Trainable):
         seen = _as_reported(dataset, (ue, bs))
         if is_partial:
             sounded = _places(task, (ue, bs))
-            learnt = BeamClassifier().train(seen.reshape(dataset.rse.shape), sounded, None, rng)
+            classifier = _classifier(BeamClassifier.steps, len(seen))
+            learnt = classifier.train(seen.reshape(dataset.rse.shape), sounded, None, rng)
             model = {SET_B + name: values for name, values in learnt.items()}
             seen = np.array([_filled_in(model, sweep[sounded]) for sweep in seen])
         later_db = levels_db(dataset.rse.reshape(len(dataset), -1))
@@ -69,7 +72,7 @@ class Predictor(Trainable):
         network = ScoringNetwork([inputs.shape[2], WIDTH, WIDTH], (1, 0), rng)
         decay = DECAY_EXAMPLES / len(inputs)
         with one_thread():
-            for share in BeamClassifier(steps=self.steps).schedule():
+            for share in _classifier(self.steps, len(inputs)).schedule():
                 batch = rng.integers(len(inputs), size=BATCH_SIZE)
                 network.backpropagate(network.tensor(inputs[batch]), network.tensor(labels[batch]))
                 network.step(share * STEP_SIZE)
@@ -115,6 +118,10 @@ class Predictor(Trainable):
         scores[chosen] = 2 + values[:, 0] - values.min()
         scores = scores.reshape(task.shape)
         return Decision(*best_pair(scores), scores=scores)
+
+
+def _classifier(steps: int, examples: int) -> BeamClassifier:
+    return BeamClassifier(steps=min(steps, ceil(MOST_PASSES * examples / BATCH_SIZE)))
 
 
 def _places(task: Task, plan: Plan) -> Ints:

@@ -134,9 +134,9 @@ def term_phasors(delay_s: Floats, edges: Ints, frequencies_hz: Floats, basis: Fl
 @_compiled
 def energies(by_mode: Complexes, power: float) -> Floats:
     """`power·Σ|x|²` over the last of three axes."""
-    result = np.empty(by_mode.shape[:2])
+    result = np.empty((len(by_mode), by_mode.shape[1]))
     for u in range(len(result)):
-        for b in range(result.shape[1]):
+        for b in range(by_mode.shape[1]):
             total, parts = np.float32(0), by_mode[u, b].view(np.float32)
             for part in range(len(parts)):
                 total += parts[part] * parts[part]

@@ -66,8 +66,8 @@ class ClusteredLink(PathLink):
         for steady in stretches(start, stop, self.fades.slots if self.fades else []):
             for first, last in stretches(*steady, range(0, stop, step)):
                 snr = snr_of(self.snr_matrix((first + last) // 2))
-                total += (last - first) * self._rate(snr)
-        return float(total / (stop - start))
+                total += (last - first) * float(self._rate(snr))
+        return total / (stop - start)
 
     def _new_snr_matrix(self, slot: int) -> Floats:
         """Between two plain panels, setting up a response would take as long as the sums do."""

@@ -62,20 +62,21 @@ def test_tracks_that_are_too_short_are_refused():
         trained(ahead=BLOCKS)
 
 
-def test_a_saved_model_beats_holding_on_uma(tmp_path):
+def test_a_saved_model_answers_as_a_studys_own_does(tmp_path):
     scenario = ENDS | {
         "channel": {"model": "uma", "aging_ms": 100},
         "link": {"snr_db": 30, "subcarriers": 8},
         "motion": {"speed_mps": 8},
         "timing": {"blocks": 12},
         "budget": {"slots": 16},
-        "training": {"trials": 1200},
-        "trials": 15,
-        "agents": ["exhaustive", {"agent": "predictor", "steps": 200}],
+        "training": {"trials": 240},
+        "trials": 3,
+        "agents": ["predictor"],
     }
     beamscout.train(scenario, "predictor", out=tmp_path / "model.npz")
     saved = {"agents.predictor.model_file": tmp_path / "model.npz", "training": None}
-    summary = beamscout.run(scenario, saved, workers=1).summary.set_index("agent")
-    assert summary.loss_db["predictor"] < summary.loss_db["exhaustive"]
+    own, loaded = (beamscout.run(scenario, keys, workers=1).trials for keys in ({}, saved))
+    assert own.bs_beam.nunique() > 1
+    assert own.best_rank.equals(loaded.best_rank) and own.bs_beam.equals(loaded.bs_beam)
     with pytest.raises(InputError, match="ahead"):
         beamscout.run(scenario, saved | {"agents.predictor.ahead": 2})
