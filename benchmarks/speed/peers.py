@@ -1,14 +1,27 @@
 """The simulator side by side with Sionna, on one thread."""
 
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sionna_trial
 import timing
-from timing import Contest, Cost, contests_table, run_study, scaled, square
+import uma_against_sionna
+from timing import (
+    BEAMSCOUT,
+    Contest,
+    Cost,
+    contests_table,
+    measure,
+    run_study,
+    scaled,
+    scenario_file,
+    square,
+)
 
 PANELS = {"ue": {"antennas": [4, 4]}, "bs": {"antennas": [8, 8]}}
 EXHAUSTIVE = {
@@ -67,4 +80,15 @@ def table() -> str:
         if job in WITH_SQUINT:
             ours = each_ms(partial(exhaustive, keys), trials)
             rows.append(Contest(f"{name}, with squint", ours, "Sionna", theirs, WITH_SQUINT[job]))
-    return contests_table(rows)
+    return contests_table([*rows, uma_links()])
+
+
+def uma_links() -> Contest:
+    def dataset(links: int) -> Cost:
+        with tempfile.TemporaryDirectory() as folder:
+            file = scenario_file(uma_against_sionna.CASES["UMa"] | {"trials": links}, Path(folder))
+            return measure([*BEAMSCOUT, "dataset", file, "--out", "links.npz"])
+
+    dataset(1)  # This may have to compile.
+    theirs = uma_against_sionna.link_ms("UMa", PEER_SECONDS * timing.SCALE)
+    return Contest("a UMa link's 64 beam gains", each_ms(dataset, 8_000), "Sionna", theirs, 5)

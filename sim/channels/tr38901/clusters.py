@@ -8,8 +8,8 @@ from math import exp, log, pi, radians, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from beamscout.core.compiling import njit
 from beamscout.core.types import Complexes, Floats
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State
