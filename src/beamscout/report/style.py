@@ -78,11 +78,12 @@ LOOKS = {
     "gaussian_process": Look("#EE3377", "^", DASH_DOT, is_hollow=True),
     "bandit": Look("#DDCC77", "o", DASH_DOT, is_hollow=True),
     "mixture": Look("#661100", "P", "-", is_hollow=True),
+    "predictor": Look("#0077BB", "D", DASH_DOT, is_hollow=True),
     "best_sounded": Look("#999999", "x", "-"),
     "exhaustive": Look("#000000", "*", DASHED),
 }
 GENIE = Look(GREY, "", DOTTED)
-DASHES = "-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))
+DASHES: list[Dash] = ["-", DASHED, DASH_DOT, DOTTED, (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))]
 MARKERS = [
     (marker, is_hollow)
     for markers in ("so^Dv", "X<>Pdph")
