@@ -96,9 +96,8 @@ class ScoutParameters(Options):
     """Rounds: `τ` after that, over the ratio of the answer's entropy to one slot's information."""
     regret_scale: float = Field(0.5, gt=0, le=10)
     """Rounds: the rate that an answer loses, over what the particles expect it to lose."""
-    work_per_slot: float = Field(200.0, ge=1)
-    """Rounds: to save computing time, each has at least the slots so far, times the rays, over
-    this."""
+    growth_slots: int = Field(64, ge=1)
+    """Rounds: each has at least one slot for every so many spent, which saves computing time."""
     free_confidence: float = Field(0.94, gt=0, lt=1)
     """Rounds: the default `confidence` where feedback is free and unlimited."""
     patient_readings: float = Field(70.0, gt=0, le=1e4)

@@ -1,6 +1,7 @@
 """One alignment by `scout`: plan a round, sound it, update the posterior, and test for stopping."""
 
 from dataclasses import replace
+from math import ceil, log2
 
 from beamscout.agents.learners.coded.alignment import align_coded
 from beamscout.agents.learners.coded.options import CodedOptions
@@ -19,7 +20,11 @@ MOST_READINGS, MOST_GAINS = 8192, 2**27
 
 
 def search(
-    task: Task, wanted: float | None, patience: float | None, confirm: bool, parameters: ScoutParameters
+    task: Task,
+    wanted: float | None,
+    patience: float | None,
+    confirm: bool,
+    parameters: ScoutParameters,
 ) -> Alignment:
     """Sound rounds until the confidence reaches `wanted`, or as long as they add to the rate."""
     if not (wanted or task.feedback_slots or task.rounds):
@@ -33,9 +38,13 @@ def search(
     patience = patience or patient_readings * slots_per_reading + 2 * task.feedback_slots
     scale = parameters.opening_readings * slots_per_reading
     size, rounds = round_size(read, 1, scale, wanted, min(most_slots, int(patience) or 1))
-    # At such a price, a second round would have to double the rate to pay for itself.
-    if task.rounds == 1 or (not wanted and 3 * task.feedback_slots >= task.block_slots):
-        return (yield from align_coded(replace(task, budget=size), CodedOptions()))
+    # A second round may lack the slots, or have to double the rate to pay for itself.
+    is_only = (rounds == 1 and 2 * size > most_slots) or 3 * task.feedback_slots >= task.block_slots
+    if task.rounds == 1 or (is_only and not wanted):
+        # A look costs gain, so each one after the first must have a bit of direction left to tell.
+        bits = log2(task.ue.array.elements * task.bs.array.elements / (size * task.chains))
+        looks = min(1 + max(ceil(bits), 0), CodedOptions().looks)
+        return (yield from align_coded(replace(task, budget=size), CodedOptions(looks=looks)))
 
     posterior = Posterior(read)
     # Sloped sectors have less gain, but their ratios locate a ray, which saves a round.

@@ -47,9 +47,7 @@ def next_round(hits: HitProbability, wanted: float | None, left: int) -> Slots |
     scale = read.parameters.slots_scale * (entropy / nats if entropy > nats > 0 else 1)
     loss = 1 - hits.confidence if wanted else hits.regret * read.parameters.regret_scale
     size, rounds = round_size(read, loss, scale, wanted, left)
-    # An update's work grows with the slots and the rays so far, so the rounds grow likewise.
-    work = read.slots * hits.particles.counts[:, 1].mean()
-    size = min(max(size, int(work / read.parameters.work_per_slot)), left)
+    size = min(max(size, read.slots // read.parameters.growth_slots), left)
     # A slot wins back the share `nats/entropy` of the loss, and that must pay for the slot.
     paying = takewhile(lambda pair: wanted or pair[0] * loss * read.data_slots > entropy, planned)
     slots = first, *(slot for _, slot in islice(paying, size - 1 if rounds else 0))
