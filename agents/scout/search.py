@@ -1,7 +1,7 @@
 """One alignment by `scout`: plan a round, sound it, update the posterior, and test for stopping."""
 
 from dataclasses import replace
-from math import ceil, log2
+from math import log2
 
 from beamscout.agents.learners.coded.alignment import align_coded
 from beamscout.agents.learners.coded.options import CodedOptions
@@ -43,7 +43,7 @@ def search(
     if task.rounds == 1 or (is_only and not wanted):
         # A look costs gain, so each one after the first must have a bit of direction left to tell.
         bits = log2(task.ue.array.elements * task.bs.array.elements / (size * task.chains))
-        looks = min(1 + max(ceil(bits), 0), CodedOptions().looks)
+        looks = min(1 + max(round(bits), 0), CodedOptions().looks)
         return (yield from align_coded(replace(task, budget=size), CodedOptions(looks=looks)))
 
     posterior = Posterior(read)

@@ -1,31 +1,30 @@
-# The figures in docs/agents/scout.md that the leaderboard lacks. No constant was tuned on this seed.
-# Munich was traced with Sionna RT, © OpenStreetMap contributors (ODbL).
+# scout's calibration, in docs/agents/scout.md. Nothing was tuned on this seed.
 name: scout-links
-description: scout's hits and its stated confidence, on links that the leaderboard leaves out.
+description: scout's hits and its stated confidence, on links that its model leaves out in part.
 seed: 2027
-trials: 500
+trials: 100
 
 budget: {overhead: 1}
 
 agents:
-  - {agent: scout, vary: {confidence: [0.7, 0.94]}}
+  - {agent: scout, confidence: 0.7}
 
 cases:
-  10° phase errors, 0 dB: &errors {ue.phase_error_deg: 10, bs.phase_error_deg: 10}
-  10° phase errors, −10 dB: {<<: *errors, link.snr_db: -10}
-  three paths, panels: {channel.paths: 3, ue.antennas: [4, 4], bs.antennas: [16, 16]}
-  Munich, −10 dB: &munich
-    channel: {model: paths, file: ../../scenarios/munich_paths.csv}
-    ue.antennas: [4, 4]
-    bs.antennas: [16, 16]
-    link.snr_db: -10
-    agents.scout.trials: 200
-  Munich, 10° phase errors, −10 dB: {<<: [*munich, *errors]}
-  CDL-C, panels:
-    channel: {model: cdl, profile: C}
-    ue.antennas: [4, 4]
-    bs.antennas: [8, 8]
-    agents.scout.trials: 200
-  CDL-A, 128 × 128:
-    channel: {model: cdl, profile: A}
+  reference: {}
+  10° phase errors: {ue.phase_error_deg: 10, bs.phase_error_deg: 10}
+  squint:
+    ue.antennas: 16
+    bs.antennas: 256
+    link: {snr_db: -5, carrier_ghz: 60, bandwidth_mhz: 2000}
+  near field, 6 m: &near
+    channel: {model: geometric, ue_positions_m: [[5.5, 2.4, 0]], scatterers_m: [[9, -7, 0]]}
+    ue.antennas: 16
+    bs.antennas: 256
+    link: {snr_db: -5, carrier_ghz: 28}
     agents.scout.trials: 20
+  near field, 11 m:
+    <<: *near
+    channel: {model: geometric, ue_positions_m: [[10, -4.3, 0]], scatterers_m: [[5, 6, 0]]}
+  near field, 19 m:
+    <<: *near
+    channel: {model: geometric, ue_positions_m: [[18, 6.7, 0]], scatterers_m: [[8, -3, 0]]}

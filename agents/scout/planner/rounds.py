@@ -62,7 +62,7 @@ def round_size(
     price, decay, data_slots = slots + task.feedback_slots, np.log1p(slots / scale), read.data_slots
     # For the rate, rounds pay until the loss is so small that one more wins only its own price.
     goal = 1 - wanted if wanted else price / (decay * data_slots)
-    most = np.minimum(left / slots, (task.rounds or np.inf) - read.rounds)
+    most = np.minimum(left // slots, (task.rounds or np.inf) - read.rounds)
     rounds = np.clip(np.log(np.maximum(loss / goal, 1)) / decay, 1, most)
     after = loss * np.exp(-decay * rounds)
     if wanted:
