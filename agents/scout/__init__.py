@@ -67,4 +67,4 @@ class Scout(Agent):
         # Listing the agents and their options must not load Numba.
         from beamscout.agents.scout.search import search
 
-        return search(task, self.confidence, self.patience, self.confirm, self.parameters)
+        return search(task, self)

@@ -8,9 +8,10 @@ from zlib import crc32
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
+from scipy.special import ndtri
 
 from beamscout.agents.measurement import amplitude, noise
-from beamscout.core.types import Array
+from beamscout.core.types import Array, Ints
 
 f32: Any = np.float32
 
@@ -25,6 +26,8 @@ amplitude_variance = inlined(amplitude.amplitude_variance)
 _FILES = [Path(amplitude.__file__), Path(noise.__file__), *Path(__file__).parent.rglob("*.py")]
 _CHECKSUM = crc32(b"".join(map(Path.read_bytes, sorted(_FILES))))
 _ROOT_HALF_BITS = 0x3F3504F3
+_NORMAL_QUANTILES = ndtri((np.arange(4096) + 0.5) / 4096).astype(f32)
+_MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -51,3 +54,34 @@ def copy(into: Array, source: Array) -> None:
     """Copy as many leading elements as both vectors hold. Assigning a slice would allocate."""
     for k in range(min(len(into), len(source))):
         into[k] = source[k]
+
+
+def new_state(rng: np.random.Generator) -> Ints:
+    """A state for `uniform`."""
+    return rng.integers(2**63, size=1, dtype=np.uint64)
+
+
+@inlined
+def uniform(state: Ints) -> float:
+    """A draw from [0, 1), by Knuth's 64-bit linear congruential generator, whose state is
+    `state[0]`. Unlike a call to NumPy's generator, it is inlined."""
+    state[0] = state[0] * _MULTIPLIER + _INCREMENT
+    return f32(np.int32(state[0] >> np.uint64(40))) * f32(2.0**-24)
+
+
+@inlined
+def pick(state: Ints, count: int) -> int:
+    """A uniform draw from `range(count)`."""
+    return int(np.float64(uniform(state)) * count)
+
+
+@inlined
+def normal(index: int) -> float:
+    """One of 4,096 equally likely values of a standard normal, as the low bits of `index` say."""
+    return _NORMAL_QUANTILES[np.uint64(index & 4095)]
+
+
+@inlined
+def gauss(state: Ints) -> float:
+    """A standard normal draw."""
+    return normal(int(uniform(state) * f32(4096)))

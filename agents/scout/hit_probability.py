@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import amplitude_variance, f32, inlined, kernel
+from beamscout.agents.scout.compiled import amplitude_variance, f32, inlined, kernel, normal
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.pattern_tables import CELLS_PER_PATCH, PatternTables
 from beamscout.agents.scout.prior import COHERENCE, GAIN, PATTERN_ERROR, Particles
-from beamscout.agents.scout.random_numbers import normal
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
@@ -20,7 +19,7 @@ class _Model(NamedTuple):
     particles: Particles
     tables: PatternTables
     sounded: Floats
-    strongest_rays: int
+    strongest_rays: float
     least_share: float
     model_error: float
     noise_sigmas: float
@@ -40,10 +39,9 @@ class HitProbability:
 
     def __init__(self, particles: Particles, measurements: Measurements, for_rate: bool) -> None:
         parameters, sounded, size = measurements.parameters, measurements.sounded, len(particles[0])
-        numbers = parameters.least_share, parameters.model_error, parameters.noise_sigmas
+        numbers = f32([getattr(parameters, name) for name in _Model._fields[3:]])
         self.particles, self.measurements = particles, measurements
-        arrays = particles, measurements.tables, sounded
-        self._model = _Model(*arrays, parameters.strongest_rays, *f32(numbers))
+        self._model = _Model(particles, measurements.tables, sounded, *numbers)
         found = np.zeros((size, 2), np.int64)
         _evaluate(self._model, np.zeros(0, np.int64), found, best := np.zeros((1, size), f32))
         self.targets = np.arange(size), found[:, 1]
@@ -95,29 +93,27 @@ def _evaluate(model: _Model, pairs: Ints, found: Ints, snr: Floats) -> None:
         for i in range(snr.shape[1]):
             snr[k, i] = _pair_snr(model, i, ue, bs)
     for i in range(len(found)):
-        for r in range(min(particles.counts[i, 1], model.strongest_rays)):
+        for r in range(min(particles.counts[i, 1], int(model.strongest_rays))):
             if peak * particles.rays[i, r, GAIN] < model.least_share * snr[0, i]:
                 break
-            cells, least = particles.cells[i, r], model.least_share
-            bs_patch = _patch(tables, np.int64(1), cells, least)
-            for ue in tables.best_beams[0, _patch(tables, np.int64(0), cells, least)]:
+            bs_patch = _patch(model, np.int64(1), particles.cells[i, r])
+            for ue in tables.best_beams[0, _patch(model, np.int64(0), particles.cells[i, r])]:
                 for bs in tables.best_beams[1, bs_patch]:
-                    if ue >= 0 and bs >= 0:
-                        value = _pair_snr(model, i, ue, bs)
-                        if value > snr[0, i]:
-                            snr[0, i], found[i, 0], found[i, 1] = value, ue * bs_beams + bs, r
+                    value = _pair_snr(model, i, ue, bs) if ue >= 0 and bs >= 0 else f32(0)
+                    if value > snr[0, i]:
+                        snr[0, i], found[i, 0], found[i, 1] = value, ue * bs_beams + bs, r
 
 
 @inlined
-def _patch(tables: PatternTables, end: int, cells: Ints, least_share: float) -> int:
+def _patch(model: _Model, end: int, cells: Ints) -> int:
     """A ray's patch at one end. Its strongest beams are found when it is first asked for."""
+    tables, starts, least = model.tables, model.tables.codebook_starts, f32(-1)
     z, y = cells[2 * end] // CELLS_PER_PATCH, cells[2 * end + 1] // CELLS_PER_PATCH
     patch = z * -(-tables.cells[2 * end + 1] // CELLS_PER_PATCH) + y
     beams = tables.best_beams[end, patch]
     if beams[0] < 0:
         z = min(z * CELLS_PER_PATCH + CELLS_PER_PATCH // 2, tables.cells[2 * end] - 1)
         y = min(y * CELLS_PER_PATCH + CELLS_PER_PATCH // 2, tables.cells[2 * end + 1] - 1)
-        least, starts = f32(-1), tables.codebook_starts
         for rank in range(len(beams)):
             most, before = least, beams[rank - 1]
             for beam in range(tables.codebook_sizes[end]):
@@ -125,7 +121,7 @@ def _patch(tables: PatternTables, end: int, cells: Ints, least_share: float) -> 
                 gain *= tables.gains[starts[2 * end + 1, beam] + y]
                 if gain > most and beam != beams[0] and beam != before:
                     most, beams[rank] = gain, beam
-            least = max(least, least_share * most)
+            least = max(least, model.least_share * most)
     return patch
 
 

@@ -32,7 +32,8 @@ class Measurements:
         self.fields = np.zeros((row.EXPLAINED + 1, 0), f32)
         self._attenuation, self._least_gain = 1.0, 0.0
         self._draws = np.zeros((0, LANES, AXES), f32)
-        self._mean_gains = self._shares = np.zeros(0)
+        self._shares = np.zeros((2, 0))
+        """Each reading's share of the proposals, and that over its mean gain."""
 
     @property
     def data_slots(self) -> int:
@@ -53,7 +54,6 @@ class Measurements:
         gains = [axis_gains(np.concatenate(axis), self.band) for axis in slots[-AXES:]]
         gains[:2] = [gain.repeat(task.chains, axis=0) for gain in gains[:2]]
         self.gains[:, new] = np.concatenate(gains, axis=1).T
-        self._draw_angles(gains)
 
         peaks = [gain.max(axis=1) for gain in gains]
         ue_peak, bs_peak = peaks[0] * peaks[1], peaks[2] * peaks[3]
@@ -65,7 +65,7 @@ class Measurements:
         implied = snr / (ue_peak * bs_peak) + 1e-12
         significance = np.minimum(snr * np.sqrt(task.subcarriers) / (2 * sigmas), 1)
         shares = significance**parameters.proposal_power * implied / implied.max()
-        self._shares = np.append(self._shares, shares + 1e-6)
+        self._add_proposals(gains, shares + 1e-6)
         misfit, leakage = errors(snr, slot_snr, self._least_gain, ue_peak, bs_peak)
         # Beams that overlap share their noise, so their readings count for less.
         overlaps = (np.abs(slots.bs.conj() @ slots.bs.swapaxes(1, 2)) ** 2).sum(axis=2).ravel()
@@ -87,15 +87,14 @@ class Measurements:
 
     def likelihood(self) -> Likelihood:
         """The readings so far, with a fresh draw of data-driven proposals."""
-        rng, subcarriers, parameters = self.task.rng, self.task.subcarriers, self.parameters
-        fields, size, shares = self.fields, LANES**2, self._shares / self._shares.sum()
-        fields[row.PROPOSAL, : self.count] = shares / self._mean_gains
+        rng, size, sigmas = self.task.rng, LANES**2, self.parameters.noise_sigmas
+        shares, self.fields[row.PROPOSAL, : self.count] = self._shares / self._shares[0].sum()
         readings = np.searchsorted(np.cumsum(shares[:-1]), (np.arange(size) + rng.random()) / size)
         draws = readings[:, None] * LANES + rng.integers(LANES, size=(size, AXES))
         proposals = self._draws.take(draws * AXES + np.arange(AXES))
-        padded, detectable = self.count + -self.count % LANES, parameters.noise_sigmas**2
-        arrays = self.gains, self.first_row, self.tables.cell_at, fields, proposals
-        return Likelihood(*arrays, padded, f32(1 / subcarriers), f32(detectable))
+        padded = self.count + -self.count % LANES
+        arrays = self.gains, self.first_row, self.tables.cell_at, self.fields, proposals
+        return Likelihood(*arrays, padded, f32(1 / self.task.subcarriers), f32(sigmas**2))
 
     def _make_room(self, readings: int) -> slice:
         """The columns for this many more readings. Those past the last have an exponent of 0."""
@@ -107,7 +106,7 @@ class Measurements:
             self.fields[row.FREEDOM, held:] = 1
         return slice(first, self.count)
 
-    def _draw_angles(self, gains: list[Floats]) -> None:
+    def _add_proposals(self, gains: list[Floats], shares: Floats) -> None:
         """Draw quantiles for each new reading, with a density in proportion to its gain."""
         rng, rows = self.task.rng, np.arange(len(gains[0]))[:, None]
         draws, means = np.zeros((len(rows), LANES, AXES), f32), np.ones(len(rows))
@@ -120,4 +119,4 @@ class Measurements:
             found = np.searchsorted((rows + below / below[:, -1:]).ravel(), wanted) % len(cell_at)
             draws[..., axis] = (found + rng.random(found.shape)) / len(cell_at)
         self._draws = np.concatenate([self._draws, draws])
-        self._mean_gains = np.append(self._mean_gains, means)
+        self._shares = np.append(self._shares, [shares, shares / means], axis=1)

@@ -93,17 +93,14 @@ def can_tabulate(codebook: Codebook, array: AntennaArray) -> bool:
 
 
 @lru_cache(maxsize=2)
-def tables_of(
-    ue: Codebook, bs: Codebook, band: float, parameters: ScoutParameters
-) -> PatternTables:
+def tables_of(ue: Codebook, bs: Codebook, band: float, chosen: ScoutParameters) -> PatternTables:
     """The tables for two codebooks whose arrays are known. Only their own beams squint here."""
     assert ue.array is not None and bs.array is not None
     elements = np.array([ue.array.rows, ue.array.columns, bs.array.rows, bs.array.columns])
     spacings = np.array([*ue.array.spacings, *bs.array.spacings])
     cells = np.where(elements > 1, CELLS_PER_BIN * elements, 1)
     widest = np.ceil(2 * np.log2(elements)).astype(np.int64)
-    steps = widest.max() + 1
-    patterns: list[Floats] = []
+    steps, patterns = widest.max() + 1, list[Floats]()
 
     def store(pattern: Floats) -> int:
         patterns.append(pattern.ravel())
@@ -131,23 +128,18 @@ def tables_of(
                 starts[axis, beams] = shaped[axis, 0, 0] - cell_of(cosines, axis)
 
     quantiles = int(QUANTILES_PER_CELL * cells.max() * np.clip(2 * spacings.max(), 1, 4))
-    prior_cosines = _prior_cosines(quantiles, parameters.horizon_slope)
-    cell_at = [cell_of(cosines, axis) for axis, cosines in enumerate(prior_cosines * 2)]
+    # Equally likely directions: elevations mostly near the horizon, and any azimuth.
+    t, slope = 2 * (np.arange(quantiles) + 0.5) / quantiles - 1, chosen.horizon_slope
+    angles = np.pi / 2 * np.array([slope * t + (1 - slope) * t**5, t])
+    cell_at = np.array([cell_of(np.sin(angles[axis % 2]), axis) for axis in range(AXES)])
     widths = np.minimum([width_in_bins(step) for step in range(steps)], elements[:, None])
     patches = (-(-cells // CELLS_PER_PATCH)).reshape(2, 2).prod(axis=1).max()
-    ends_axes = (elements > 1).reshape(2, 2).sum(axis=1).repeat(2).clip(1)
-    points = np.minimum(2 * elements - (elements == 1), parameters.scan_points ** (1 / ends_axes))
-    points = points.astype(np.int64)
-    at_point = np.array(cell_at) * points[:, None] // cells[:, None]
+    root = 1 / (elements > 1).reshape(2, 2).sum(axis=1).repeat(2).clip(1)
+    points = np.minimum(2 * elements - (elements == 1), chosen.scan_points**root).astype(np.int64)
+    at_point = cell_at * points[:, None] // cells[:, None]
     masses = [np.bincount(at, minlength=n) + 1e-3 for at, n in zip(at_point, points, strict=True)]
     point_prior = np.outer(np.kron(*masses[:2]), np.kron(*masses[2:])) / float(quantiles) ** AXES
-    grid = np.concatenate(patterns), cells, np.array(cell_at, np.uint32)
+    grid = np.concatenate(patterns), cells, cell_at.astype(np.uint32)
     beams = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest
     codebooks = starts, np.array([ue.size, bs.size]), np.full((2, patches, BEAMS_PER_PATCH), -1)
     return PatternTables(*grid, *beams, *codebooks, points, point_prior.astype(np.float32))
-
-
-def _prior_cosines(quantiles: int, slope: float) -> list[Floats]:
-    """Equally likely cosines z and y: elevations mostly near the horizon, and any azimuth."""
-    t = 2 * (np.arange(quantiles) + 0.5) / quantiles - 1
-    return [np.sin(np.pi / 2 * angle) for angle in (slope * t + (1 - slope) * t**5, t)]

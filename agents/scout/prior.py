@@ -83,9 +83,8 @@ def prior_for(subcarriers: int, parameters: ScoutParameters) -> Prior:
     for clusters, rays in np.argwhere(chances):
         # Every split of L into C sizes is equally likely, and (L − 1)! is the Dirichlet's density.
         splits = lgamma(rays) - lgamma(clusters) - lgamma(rays - clusters + 1)
-        log_density[clusters, rays] = (
-            np.log(chances[clusters, rays]) + lgamma(clusters + 1) - splits + lgamma(rays)
-        )
+        orders = lgamma(clusters + 1) + lgamma(rays)
+        log_density[clusters, rays] = np.log(chances[clusters, rays]) + orders - splits
     spreads = np.divide(parameters.spread_deg, 180)
     ranges = [(1 / subcarriers, 1), np.radians(parameters.pattern_error_deg) ** 2, spreads, spreads]
     log_gain = np.log(10) / 10 * np.array([parameters.gain_db, parameters.gain_deviation_db])

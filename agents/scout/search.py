@@ -5,13 +5,12 @@ from math import log2
 
 from beamscout.agents.learners.coded.alignment import align_coded
 from beamscout.agents.learners.coded.options import CodedOptions
+from beamscout.agents.scout import Scout
 from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.scout.planner.rounds import next_round, round_size
 from beamscout.agents.scout.planner.sweep import sweep
 from beamscout.agents.scout.sampler.smc import Posterior
-from beamscout.agents.scout.slots import Slots
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
 
@@ -19,14 +18,9 @@ MOST_READINGS, MOST_GAINS = 8192, 2**27
 """Limits on an alignment's time, and on its table of gains, which then takes 512 MiB."""
 
 
-def search(
-    task: Task,
-    wanted: float | None,
-    patience: float | None,
-    confirm: bool,
-    parameters: ScoutParameters,
-) -> Alignment:
+def search(task: Task, agent: Scout) -> Alignment:
     """Sound rounds until the confidence reaches `wanted`, or as long as they add to the rate."""
+    wanted, parameters = agent.confidence, agent.parameters
     if not (wanted or task.feedback_slots or task.rounds):
         wanted = parameters.free_confidence
     read = Measurements(task, parameters)
@@ -35,7 +29,7 @@ def search(
     # The gain that lifts a ray out of the noise, and so the length of a search, goes as 1/√K.
     slots_per_reading = max(Task.subcarriers / task.subcarriers, 1) ** 0.5 / task.chains
     patient_readings = parameters.patient_readings / (1 - (wanted or parameters.free_confidence))
-    patience = patience or patient_readings * slots_per_reading + 2 * task.feedback_slots
+    patience = agent.patience or patient_readings * slots_per_reading + 2 * task.feedback_slots
     scale = parameters.opening_readings * slots_per_reading
     size, rounds = round_size(read, 1, scale, wanted, min(most_slots, int(patience) or 1))
     # A second round may lack the slots, or have to double the rate to pay for itself.
@@ -48,14 +42,15 @@ def search(
 
     posterior = Posterior(read)
     # Sloped sectors have less gain, but their ratios locate a ray, which saves a round.
-    slots: Slots | None = sweep(read, size, "cosine" if rounds <= 2 else "flat")
-    while slots is not None:
+    slots = sweep(read, size, "cosine" if rounds <= 2 else "flat")
+    while True:
         read.record(slots, (yield Probe(slots.ue[:, 0], slots.bs)))
         posterior.update()
         hits = HitProbability(posterior.particles, read, for_rate=not wanted)
         # The more it has found, the longer it goes on.
         left = int(min(most_slots, patience / (1 + 1e-9 - hits.confidence)) + 0.5) - read.slots
-        is_sure = wanted and hits.confidence >= wanted and (hits.is_sounded or not confirm)
+        is_sure = wanted and hits.confidence >= wanted and (hits.is_sounded or not agent.confirm)
         goes_on = left > 0 and read.rounds != task.rounds and not is_sure
-        slots = next_round(hits, wanted, left) if goes_on else None
-    return Decision(*divmod(int(hits.pairs[0]), task.shape[1]), confidence=hits.confidence)
+        if not (goes_on and (following := next_round(hits, wanted, left))):
+            return Decision(*divmod(int(hits.pairs[0]), task.shape[1]), confidence=hits.confidence)
+        slots = following

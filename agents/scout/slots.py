@@ -55,10 +55,8 @@ def from_axes(task: Task, axes: Sequence[Complexes]) -> Slots:
 
 
 def shaped_slot(task: Task, design: Ints) -> Slots:
-    axes = [
-        steered(axis_beam(size, row[SHAPE], row[STEP]), row[CENTRE : None if a > 1 else CENTRE + 1])
-        for a, (size, row) in enumerate(zip(axis_sizes(task), design.tolist(), strict=True))
-    ]
+    rows = zip(axis_sizes(task), [*design[:2, : CENTRE + 1], *design[2:]], strict=True)
+    axes = [steered(axis_beam(n, *row[:CENTRE].tolist()), row[CENTRE:]) for n, row in rows]
     return from_axes(task, [axis[None] for axis in axes])
 
 

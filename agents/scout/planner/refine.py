@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import f32
+from beamscout.agents.scout.compiled import f32, new_state
 from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.planner.information import Forecast, information
 from beamscout.agents.scout.planner.shaped_slot import Search, optimise
 from beamscout.agents.scout.prior import GAIN, IS_DETECTED
-from beamscout.agents.scout.random_numbers import new_state
 from beamscout.agents.scout.slots import CENTRE, Slots, direct_slot, shaped_slot
 from beamscout.core.types import Ints
 

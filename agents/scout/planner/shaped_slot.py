@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import amplitude_variance, copy, f32, inlined, kernel, log
+from beamscout.agents.scout import compiled
+from beamscout.agents.scout.compiled import copy, f32, gauss, inlined, kernel, log, pick, uniform
 from beamscout.agents.scout.likelihood import errors
 from beamscout.agents.scout.pattern_tables import AXES, CELLS_PER_BIN, PatternTables
 from beamscout.agents.scout.planner.information import Forecast, information
 from beamscout.agents.scout.prior import COHERENCE, PATTERN_ERROR
-from beamscout.agents.scout.random_numbers import gauss, pick, uniform
 from beamscout.agents.scout.slots import CENTRE, SHAPE, STEP
 from beamscout.core.types import Floats, Ints
 
@@ -124,7 +124,7 @@ def _predict(slot: Ints, search: Search, tables: PatternTables, out: Forecast) -
     peaks = tables.peaks[ue_z] * tables.peaks[ue_y], tables.peaks[bs_z] * tables.peaks[bs_y]
     for j in range(len(snr)):
         # Beams share noise by `|wᴴw'|²`, which is taken as if their patterns were rectangles.
-        overlap, own, coherence = f32(0), snr[j], search.nuisance[COHERENCE]
+        overlap, own, fading = f32(0), snr[j], search.nuisance[COHERENCE]
         for k in range(len(snr)):
             shared = f32(1)
             for axis in range(2, AXES):
@@ -133,7 +133,7 @@ def _predict(slot: Ints, search: Search, tables: PatternTables, out: Forecast) -
             overlap += shared * shared
         for i in range(len(own)):
             misfit, leakage = errors(own[i], highest[i], search.gains[0, i], peaks[0], peaks[1])
-            variance = amplitude_variance(own[i], squares[j, i], coherence[i], f32(0), f32(1))
+            variance = compiled.amplitude_variance(own[i], squares[j, i], fading[i], f32(0), f32(1))
             variance += search.model_error**2 * misfit + search.nuisance[PATTERN_ERROR, i] * leakage
             squares[j, i] = f32(1) / ((variance + search.thermal) * overlap * search.kernel_width)
             own[i] = np.sqrt(own[i] + f32(0.5))

@@ -6,11 +6,10 @@ import numpy as np
 
 from beamscout.agents.scout import likelihood as row
 from beamscout.agents.scout import prior as column
-from beamscout.agents.scout.compiled import copy, f32, inlined
+from beamscout.agents.scout.compiled import copy, f32, inlined, new_state
 from beamscout.agents.scout.likelihood import Likelihood, log_likelihood
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.prior import GAIN, NUISANCES, RAY_FIELDS, Particles, Prior
-from beamscout.agents.scout.random_numbers import new_state
 from beamscout.core.types import Floats, Ints
 
 ENERGY, PROPOSAL_DENSITY, CHAIN_FIELDS = range(RAY_FIELDS, RAY_FIELDS + 3)
@@ -37,7 +36,7 @@ class Chain(NamedTuple):
     sums: Floats
     """`Σ s_p` and `Σ s_p²`, (2, readings)."""
     centre: Floats
-    """The mean quantiles of the cluster that `clusters.members_of` last counted, (4,)."""
+    """The mean quantiles of the cluster that `moves.members_of` last counted, (4,)."""
 
     @classmethod
     def empty(cls, model: Likelihood, prior: Prior, rng: np.random.Generator) -> "Chain":

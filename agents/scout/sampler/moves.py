@@ -9,17 +9,19 @@ Biometrika 82(4), 1995). Densities are over the rays' quantiles and log gains.
 
 Many moves keep a ray's *received energy*, which is its gain times its `ENERGY` column, because the
 readings fix that product long before they fix either factor.
+
+A cluster's centre is integrated out. Given `n` of its rays, each quantile of one more ray is then
+normal about their mean, with the variance `spread²·(1 + 1/n)`.
 """
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import copy, f32, inlined, log
+from beamscout.agents.scout.compiled import copy, f32, gauss, inlined, log, pick, uniform
 from beamscout.agents.scout.pattern_tables import AXES
-from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, LAST_QUANTILE
-from beamscout.agents.scout.random_numbers import gauss, pick, uniform
+from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, LAST_QUANTILE, UE_SPREAD
 from beamscout.agents.scout.sampler import chain as state
 from beamscout.agents.scout.sampler.chain import ENERGY, PROPOSAL_DENSITY, ZERO, Chain, Move
-from beamscout.agents.scout.sampler.clusters import deviation, log_direction_prior, members_of
+from beamscout.core.types import Floats
 
 SCALE, DEATH, BIRTH, JUMP, SHIFT, KINDS = 0, 1, 2, 3, 4, 6
 """The kinds of move. Each number is equally likely, so shifts are twice as common as the rest."""
@@ -125,9 +127,44 @@ def _log_weight(chain: Chain, p: int, members: int, shifted: bool) -> float:
 
     A shift is symmetric, so its density cancels.
     """
-    ray, first_row = chain.rays[p], chain.model.first_row
-    log_prior = log_direction_prior(ray, members, chain.centre, chain.nuisance, first_row)
+    log_prior = log_direction_prior(chain, p, members)
     if shifted:
         return log_prior
     inverse_prior = np.exp(min(-log_prior, f32(50))) if members else f32(1)
-    return -log(f32(0.5) + f32(0.5) * ray[PROPOSAL_DENSITY] * inverse_prior)
+    return -log(f32(0.5) + f32(0.5) * chain.rays[p, PROPOSAL_DENSITY] * inverse_prior)
+
+
+@inlined
+def members_of(rays: Floats, label: float, without: int, among: int, centre: Floats) -> int:
+    """Count a cluster's members among the first `among` rays, leaving out the ray `without`.
+
+    Their mean is left in `centre`.
+    """
+    members = 0
+    for p in range(among):
+        if rays[p, CLUSTER] == label and p != without:
+            members += 1
+            share = f32(1) / f32(members)
+            for axis in range(AXES):
+                offset = rays[p, axis] - centre[axis]
+                centre[axis] += (offset - np.rint(offset)) * share
+    return members
+
+
+@inlined
+def deviation(nuisance: Floats, axis: int, members: int) -> float:
+    """The standard deviation of one more ray about the mean of this many members."""
+    return nuisance[UE_SPREAD + (axis >> 1)] * np.sqrt(f32(1) + f32(1) / f32(members))
+
+
+@inlined
+def log_direction_prior(chain: Chain, p: int, members: int) -> float:
+    """The log prior density of ray `p`'s direction, given the members that were last counted."""
+    ray, centre, first_row = chain.rays[p], chain.centre, chain.model.first_row
+    squares, volume = f32(0), f32(1)
+    for axis in range(AXES if members else 0):
+        if first_row[axis + 1] > first_row[axis] + 1:
+            sigma, offset = deviation(chain.nuisance, axis, members), ray[axis] - centre[axis]
+            squares += ((offset - np.rint(offset)) / sigma) ** 2
+            volume *= f32((2 * np.pi) ** 0.5) * sigma
+    return f32(-0.5) * squares - log(volume)

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import f32, inlined, kernel, log
+from beamscout.agents.scout.compiled import f32, inlined, kernel, log, pick, uniform
 from beamscout.agents.scout.likelihood import EXPLAINED, EXPONENT, IS_NEW
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, Particles, draw, prior_for
-from beamscout.agents.scout.random_numbers import pick, uniform
 from beamscout.agents.scout.sampler import chain as state
+from beamscout.agents.scout.sampler import moves as jumps
 from beamscout.agents.scout.sampler.chain import ZERO, Chain, Move
-from beamscout.agents.scout.sampler.clusters import log_direction_prior, members_of
-from beamscout.agents.scout.sampler.moves import log_gain_prior_ratio, propose
 from beamscout.core.types import Floats, Ints
 
 STEPS = np.geomspace(1, 1e-3, 16, dtype=np.float32)
@@ -93,8 +91,8 @@ def run_chains(
                 nuisance[k] = np.exp(ranges[k, 0] + (ranges[k, 1] - ranges[k, 0]) * drawn)
                 ratio += _log_directions_prior(chain)
             elif step:
-                move = propose(chain, total)
-                ratio = move.log_ratio + log_gain_prior_ratio(chain, move, total)
+                move = jumps.propose(chain, total)
+                ratio = move.log_ratio + jumps.log_gain_prior_ratio(chain, move, total)
             changed = new_fit = f32(IMPOSSIBLE)
             if ratio > NEGLIGIBLE:
                 changed, new_fit = state.log_likelihood_after(chain, move)
@@ -138,6 +136,5 @@ def _reassign(chain: Chain) -> None:
 @inlined
 def _membership(chain: Chain, p: int, label: float, among: int) -> tuple[int, float]:
     """A cluster's other members among the first rays, and ray `p`'s log prior density in it."""
-    ray, first_row = chain.rays[p], chain.model.first_row
-    members = members_of(chain.rays, label, p, among, chain.centre)
-    return members, log_direction_prior(ray, members, chain.centre, chain.nuisance, first_row)
+    members = jumps.members_of(chain.rays, label, p, among, chain.centre)
+    return members, jumps.log_direction_prior(chain, p, members)
