@@ -18,7 +18,16 @@ timing:
   block_slots: 6436                    # a beacon interval of 102.4 ms
 budget: {overhead: 0.125}
 
-agents: [exhaustive, sector_sweep, sbl, chaser, hierarchical, scout]
+# The searches run with the options that did best on another seed.
+agents:
+  - exhaustive
+  - {agent: sector_sweep, ue_sectors: 16, bs_sectors: 16, candidates: 2}
+  - sbl
+  - chaser
+  - agent: hierarchical
+    vary:
+      ue_sectors, bs_sectors, keep_first, keep, rounds: [[4, 4, 2, 2, 4], [4, 8, 4, 2, 4], [32, 4, 3, 1, 2]]
+  - scout
 
 sweep:
   link.snr_db: [0, -10]

@@ -50,8 +50,7 @@ class HitProbability:
         # The strongest sounded pair is always listed, in case no particle explains it.
         strongest = sounded[0, np.argsort(sounded[1])[-1:]].astype(np.int64)
         pairs, classes = np.unique(np.append(found[:, 0], strongest), return_inverse=True)
-        counts = np.bincount(classes)
-        counts[classes[size:]] = size
+        counts = np.bincount(classes, np.where(np.arange(len(classes)) < size, 1, size))
         listed = np.argsort(-counts, kind="stable")[: parameters.shortlist]
         snr = self.snr(pairs[listed])
         best = np.maximum(best[0], snr.max(axis=0))

@@ -49,8 +49,7 @@ class Measurements:
             highest = 10 ** ((parameters.gain_db + sigmas * parameters.gain_deviation_db) / 10)
             self._attenuation = max(1.0, energies.mean() / highest)
         energies = 1 + (energies - 1) / self._attenuation
-        snr = np.maximum(energies - 1, 0)
-        new = self._make_room(len(energies))
+        snr, new = np.maximum(energies - 1, 0), self._make_room(len(energies))
         gains = [axis_gains(np.concatenate(axis), self.band) for axis in slots[-AXES:]]
         gains[:2] = [gain.repeat(task.chains, axis=0) for gain in gains[:2]]
         self.gains[:, new] = np.concatenate(gains, axis=1).T

@@ -136,8 +136,7 @@ def tables_of(ue: Codebook, bs: Codebook, band: float, chosen: ScoutParameters) 
     patches = (-(-cells // CELLS_PER_PATCH)).reshape(2, 2).prod(axis=1).max()
     root = 1 / (elements > 1).reshape(2, 2).sum(axis=1).repeat(2).clip(1)
     points = np.minimum(2 * elements - (elements == 1), chosen.scan_points**root).astype(np.int64)
-    at_point = cell_at * points[:, None] // cells[:, None]
-    masses = [np.bincount(at, minlength=n) + 1e-3 for at, n in zip(at_point, points, strict=True)]
+    masses = [np.histogram(cell_at[a], points[a], (0, cells[a]))[0] + 1e-3 for a in range(AXES)]
     point_prior = np.outer(np.kron(*masses[:2]), np.kron(*masses[2:])) / float(quantiles) ** AXES
     grid = np.concatenate(patterns), cells, cell_at.astype(np.uint32)
     beams = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest

@@ -102,8 +102,7 @@ def draw(prior: Prior, parameters: ScoutParameters, size: int, rng: Generator) -
     chances = count_probabilities(parameters)
     drawn = rng.choice(chances.size, size, p=chances.ravel())
     counts[:, 0], counts[:, 1] = np.divmod(drawn, chances.shape[1])
-    low, high = prior.nuisance_range.T
-    nuisance[:] = np.exp(low + (high - low) * rng.random(nuisance.shape))
+    nuisance[:] = np.exp(rng.uniform(*np.sort(prior.nuisance_range).T, nuisance.shape))
 
     # A cluster begins at each channel's first ray, and at C − 1 others taken at random.
     owner, ray = np.nonzero(np.arange(parameters.max_rays) < counts[:, 1:])

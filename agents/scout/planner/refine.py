@@ -21,8 +21,8 @@ def refining_slots(hits: HitProbability, classes: Ints) -> Iterator[tuple[float,
     slots can tell all of a subsample apart. Later ones are then planned on a new subsample, and
     their information is discounted.
     """
-    read = hits.measurements
-    task, parameters, unplanned, worth = read.task, read.parameters, hits.pairs, 1.0
+    read, unplanned, worth = hits.measurements, hits.pairs, 1.0
+    task, parameters = read.task, read.parameters
     designs = np.zeros((2, AXES, CENTRE + task.chains), np.int64)
     while True:
         members, search, shaped = _subsample(hits, classes)

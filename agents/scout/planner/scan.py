@@ -31,9 +31,9 @@ SAMPLES = 4
 def scan_slots(read: Measurements, gains: Floats, share: float) -> Iterator[tuple[float, Slots]]:
     """Endless slots, each with the information that it adds to those before it, for a ray that has
     one of these gains and is there with the probability `share`."""
-    task, tables, parameters, count = read.task, read.tables, read.parameters, SAMPLES
+    task, tables, parameters = read.task, read.tables, read.parameters
     # The gains lean towards strong rays, which take few slots to find.
-    gains = np.sort(gains)[(np.sqrt((np.arange(count) + 0.5) / count) * len(gains)).astype(int)]
+    gains = np.sort(gains)[(np.sqrt((np.arange(SAMPLES) + 0.5) / SAMPLES) * len(gains)).astype(int)]
     maps, points = share * _posterior(read, gains), tables.points
     # Each level narrows the widest axis by half an octave. The BS leads, as it has several chains.
     ladder, lead = [tables.widest], np.log2([1, 1, task.chains, task.chains])

@@ -49,16 +49,14 @@ def optimise(slots: Ints, search: Search, tables: PatternTables, out: Forecast) 
     """
     best, trial, most, nats = slots[0], slots[1], -np.inf, f32(0)
     for candidate in range(int(search.candidates) + 1):
-        for axis in range(AXES):
-            copy(trial[axis], best[axis])
+        copy(trial.reshape(-1), best.reshape(-1))
         if candidate < search.candidates:
             _vary(trial, candidate < search.fresh_share * search.candidates, search, tables)
         _predict(trial, search, tables, out)
         nats = information(out)
         if nats > most:
             most = nats
-            for axis in range(AXES):
-                copy(best[axis], trial[axis])
+            copy(best.reshape(-1), trial.reshape(-1))
     return nats
 
 

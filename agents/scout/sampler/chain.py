@@ -120,8 +120,7 @@ def load(chain: Chain, particles: Particles, i: int) -> None:
     """Start the chain at particle `i`."""
     chain.counts[0], chain.counts[1] = particles.counts[i, 0], particles.counts[i, 1]
     copy(chain.nuisance, particles.nuisance[i])
-    for m in range(chain.model.padded):
-        chain.sums[0, m] = chain.sums[1, m] = 0
+    chain.sums[:] = 0
     for p in range(chain.counts[1]):
         ray, towards = chain.rays[p], chain.beam_gains[p]
         copy(ray, particles.rays[i, p])
@@ -137,10 +136,9 @@ def save(chain: Chain, particles: Particles, i: int) -> None:
     copy(particles.nuisance[i], chain.nuisance)
     fields, snr = chain.model.fields, chain.sums[0]
     for p in range(chain.counts[1]):
-        rank, gain = 0, chain.rays[p, GAIN]
+        rank, gain, deflection = 0, chain.rays[p, GAIN], f32(0)
         for q in range(chain.counts[1]):
             rank += (chain.rays[q, GAIN] > gain) | ((chain.rays[q, GAIN] == gain) & (q < p))
-        deflection = f32(0)
         for m in range(len(snr)):
             own = gain * chain.beam_gains[p, m]
             # This is about the square of what the ray adds to the reading's root.

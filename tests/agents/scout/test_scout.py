@@ -144,6 +144,22 @@ def test_with_one_round_or_a_very_high_price_it_is_coded_sounding(limit):
     assert run(3, **SMALL | limit)[columns].equals(run(3, coded, **SMALL | limit)[columns])
 
 
+def test_a_budget_that_leaves_no_second_round_is_spent_on_coded_beams():
+    link = {"ue": {"antennas": [2, 4]}, "bs": {"antennas": [8, 8], "rf_chains": 1}}
+    timing = {"feedback_slots": 336, "block_slots": 2240}
+    rows = run(4, timing=timing, budget={"overhead": 0.25}, **link)
+    assert (rows["rounds"] == 1).all() and (rows["pilot_slots"] == 128).all()
+    assert rows["hit"].sum() >= 3
+
+
+def test_without_confirming_it_stops_sooner_and_claims_less():
+    quick, sure = (
+        run(8, partial(Scout, confidence=0.7, confirm=c), **SMALL) for c in (False, True)
+    )
+    assert quick["pilot_slots"].sum() < sure["pilot_slots"].sum()
+    assert quick["confidence"].mean() < sure["confidence"].mean()
+
+
 def test_it_has_at_most_forty_parameters():
     assert len(Scout().parameters.model_dump()) <= 40
 
