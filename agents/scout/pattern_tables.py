@@ -139,6 +139,6 @@ def tables_of(ue: Codebook, bs: Codebook, band: float, chosen: ScoutParameters) 
     masses = [np.histogram(cell_at[a], points[a], (0, cells[a]))[0] + 1e-3 for a in range(AXES)]
     point_prior = np.outer(np.kron(*masses[:2]), np.kron(*masses[2:])) / float(quantiles) ** AXES
     grid = np.concatenate(patterns), cells, cell_at.astype(np.uint32)
-    beams = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest
+    designs = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest
     codebooks = starts, np.array([ue.size, bs.size]), np.full((2, patches, BEAMS_PER_PATCH), -1)
-    return PatternTables(*grid, *beams, *codebooks, points, point_prior.astype(np.float32))
+    return PatternTables(*grid, *designs, *codebooks, points, point_prior.astype(np.float32))

@@ -99,10 +99,10 @@ def draw(prior: Prior, parameters: ScoutParameters, size: int, rng: Generator) -
     array([2., 2.])
     """
     rays, _, counts, nuisance = particles = Particles.empty(size, parameters.max_rays)
-    chances = count_probabilities(parameters)
+    chances, bounds = count_probabilities(parameters), np.sort(prior.nuisance_range)
     drawn = rng.choice(chances.size, size, p=chances.ravel())
     counts[:, 0], counts[:, 1] = np.divmod(drawn, chances.shape[1])
-    nuisance[:] = np.exp(rng.uniform(*np.sort(prior.nuisance_range).T, nuisance.shape))
+    nuisance[:] = np.exp(rng.uniform(bounds[:, 0], bounds[:, 1], nuisance.shape))
 
     # A cluster begins at each channel's first ray, and at C − 1 others taken at random.
     owner, ray = np.nonzero(np.arange(parameters.max_rays) < counts[:, 1:])

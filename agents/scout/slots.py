@@ -65,4 +65,4 @@ def direct_slot(task: Task, pairs: Ints) -> Slots:
     ues, bss = np.divmod(pairs, task.shape[1])
     ue, bs = task.ue.codebook.weights_of(ues[:1]), task.bs.codebook.weights_of(bss)
     axes = *kronecker_factors(ue, task.ue.array), *kronecker_factors(bs, task.bs.array)
-    return Slots(*(part[None] for part in (pairs, ue, bs, *axes)))
+    return Slots(pairs[None], *(part[None] for part in (ue, bs, *axes)))

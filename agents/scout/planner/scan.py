@@ -44,7 +44,7 @@ def scan_slots(read: Measurements, gains: Floats, share: float) -> Iterator[tupl
     sigmas = np.sqrt(task.subcarriers) * (np.sqrt(2 * np.outer(pair_gains, gains) + 1) - 1)
     detection = -np.expm1(-((sigmas / parameters.noise_sigmas) ** 2), dtype=f32)
     # This level suits a uniform posterior. A peaked one calls for narrower sectors.
-    middle = np.argmax(detection.sum(axis=1) / np.maximum(pair_gains, task.chains))
+    middle = int(np.argmax(detection.sum(axis=1) / np.maximum(pair_gains, task.chains)))
     while True:
         options = []
         for level in {min(middle + up, len(ladder) - 1) for up in parameters.scan_levels}:

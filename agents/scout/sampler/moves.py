@@ -45,7 +45,7 @@ def propose(chain: Chain, total: float) -> Move:
         new[CLUSTER] = uniform(random)
     among = count if kind == BIRTH or count > clusters else ZERO
     members = members_of(rays, new[CLUSTER], -1 if kind == BIRTH else p, among, chain.centre)
-    ratio, alone = f32(0), np.int64(members == 0)
+    ratio, alone = f32(0), ZERO + (members == 0)
     if kind != DEATH:
         _place(chain, kind >= SHIFT, members)
         state.look_up_gains(chain.model, new, chain.beam_gains[count])

@@ -43,7 +43,7 @@ class Posterior:
         parameters, rng, fits = self.parameters, self.rng, self._fits
         chain = Chain.empty(self.measurements.likelihood(), self.prior, rng)
         exponents, is_new = chain.model.fields[EXPONENT], chain.model.fields[IS_NEW] > 0
-        axes = max(np.count_nonzero(self.measurements.tables.cells > 1), 2)
+        axes = max(int((self.measurements.tables.cells > 1).sum()), 2)
         self._run(np.arange(len(fits)), chain, 0)
         reached, slots = 0.0, is_new.sum() / self.measurements.task.chains
         while reached < 1:
