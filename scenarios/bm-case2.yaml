@@ -32,13 +32,9 @@ agents:
 
 cases:
   UMa at 30 km/h: {}
-  UMa at 60 km/h:
-    motion.speed_mps: 16.667
-  UMi at 30 km/h:
-    channel.model: umi
-    agents:
-      - {agent: exhaustive, label: hold}
-      - {agent: predictor, vary: {training.channel: [umi, uma]}}
+  UMa at 60 km/h: {motion.speed_mps: 16.667}
+  UMi at 30 km/h: {channel.model: umi}
+  UMi with a model of UMa: {channel.model: umi, training.channel: uma}
 
 sweep:
   channel.aging_ms, agents.predictor.ahead: [[80, 1], [160, 2], [320, 4], [640, 8]]

@@ -35,6 +35,7 @@ def test_trainings_share_their_links_whatever_the_receiver(monkeypatch):
     monkeypatch.setattr(shared_sweeps, "PART_SWEEPS", 25)
     shared = beamscout.run(SCENARIO, workers=1).trials
     assert sum(drawn) == 2 * 60
+    pd.testing.assert_frame_equal(beamscout.run(SCENARIO, workers=2).trials, shared)
     monkeypatch.setattr(training_set, "SHARED_PAIRS", 0)
     pd.testing.assert_frame_equal(beamscout.run(SCENARIO, workers=1).trials, shared)
     assert sum(drawn) == 2 * 60 + 8 * 60

@@ -115,17 +115,16 @@ class TrainingSchedule:
         self._shared = None
 
     def keep(self, finished: list[Finished]) -> None:
-        """A part of some sweeps is taken out of `finished`, so that progress counts trainings."""
-        if finished and isinstance(finished[0].result, PartDone):
-            key, part, self._part_seconds, _ = finished.pop()
-            self._parts_left -= 1
-            if self._shared and self._shared.key == key:
-                self._shared.keep(part)
-        for key, model, seconds, _ in finished:
-            if model.error:
-                self._failures[key] = model
+        for key, result, seconds, _ in finished:
+            if isinstance(result, PartDone):
+                self._part_seconds, self._parts_left = seconds, self._parts_left - 1
+                if self._shared and self._shared.key == key:
+                    self._shared.keep(result)
+                continue
+            if result.error:
+                self._failures[key] = result
             else:
-                self._store.add_model(key, model.content)
+                self._store.add_model(key, result.content)
             self._seconds.append(seconds)
             self.left -= 1
 
