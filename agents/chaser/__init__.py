@@ -2,17 +2,16 @@
 
 Start at `rounds`, which plans each round. `exploration` spreads readings over the RSE matrix,
 `path_model` fits paths to them, `candidates` finds the pairs that may beat the best reading, and
-`detection` says when to stop.
+`detection` says when to stop. `parameters` holds every tuned number.
 """
 
-from pydantic import Field
-
 from beamscout.agents.base import Agent, Needs
+from beamscout.agents.chaser.parameters import Parameters
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
 
 
-class Chaser(Agent):
+class Chaser(Parameters, Agent):
     """Explore with codebook beams, trace each sidelobe that is read back to the peak of its path,
     and stop once a stronger path would probably have been detected.
 
@@ -30,15 +29,10 @@ class Chaser(Agent):
     [True, True, True]
     """
 
-    risk: float = Field(0.2, gt=0, lt=1)
-    """Stop when a path as strong as the best reading would have gone undetected with less than this
-    probability. Lower values spend more slots and hit more often. Misses are rarer than this,
-    because often there is no such path."""
-
     needs = Needs(weights=True, takes_patterns=True)
 
     def align(self, task: Task) -> Alignment:
         # Listing the agents and their options must not load Numba.
         from beamscout.agents.chaser.rounds import Search
 
-        return Search(task, self.risk).run()
+        return Search(task, self).run()

@@ -2,67 +2,65 @@
 
 A path of strength `A` adds `A·φ` to the readings' SNRs, where `φ` holds each reading's gain towards
 it. With the readings' inverse variances `W`, its deflection is `z = A·√(φᵀWφ)` standard deviations,
-and it is taken to go undetected with the probability `exp(−(z/3)²)`. That is a smooth stand-in for
-a threshold at 2.5 standard deviations, where it is one half. It is averaged over the prior on
-directions, so it applies to any arrays, codebooks, bandwidth and pattern of readings.
+and it is taken to go undetected with the probability `exp(−(z/detection_sigmas)²)`. By default that
+is a smooth stand-in for a threshold at 2.5 standard deviations, where it is one half. It is
+averaged over the prior on directions, so it applies to any arrays, codebooks, bandwidth and pattern
+of readings.
 """
 
 from functools import lru_cache
 
 import numpy as np
 
+from beamscout.agents.chaser.parameters import Parameters
 from beamscout.agents.learners.energy_sbl.beam_patterns import BeamPatterns, Cells
-from beamscout.agents.learners.energy_sbl.energies import Energies
+from beamscout.agents.learners.energy_sbl.energies import LEAST_NORM, Energies
 from beamscout.agents.learners.energy_sbl.path_posterior import NEGLIGIBLE
 from beamscout.core.types import Floats
 
 DIRECTIONS = 128
-"""The directions tried at each end. Every UE direction is tried with every BS direction."""
-DETECTION_SIGMAS = 3.0
-"""About how far a path must stand out of the noise to be detected."""
-GAUSSIAN_LOOKS = 4
-"""With fewer subcarriers than this, noise has a long tail, and a path must stand out further."""
-GROWTH_POWER = 3.2
-"""Denser readings come nearer to a path, so its `z²` grows as their number to this power."""
-GROWTHS = np.array([0, 0.1, 0.25, 0.6, 1.5, 4, 16], np.float32)
-"""The relative increases in exploration that are tried. The answer is interpolated."""
+"""The points at each end with which the mean over directions is taken."""
 
 
 def undetected_among(
-    energies: Energies, ue: Cells, bs: Cells, weights: Floats, snr: float
+    energies: Energies, ue: Cells, bs: Cells, weights: Floats, parameters: Parameters
 ) -> Floats:
     """The probability that a path among these cells is in each pair of them, and undetected.
 
-    `snr` is what it gives its best pair. The shape is (UE cells, BS cells).
+    The path is as strong as the best reading. The shape is (UE cells, BS cells).
     """
-    return np.outer(ue.prior, bs.prior) * _undetected(_deflection(energies, ue, bs, weights, snr))
+    deflection = _deflection(energies, ue, bs, weights, energies.best, parameters)
+    return np.outer(ue.prior, bs.prior) * np.exp(-deflection)
 
 
-def growth_needed(energies: Energies, weights: Floats, snr: float, risk: float) -> float:
-    """By what share exploration must grow for a path to go undetected with probability `risk`.
+def growth_needed(
+    energies: Energies, weights: Floats, snr: float, most: float, parameters: Parameters
+) -> float:
+    """By what share, up to `most`, exploration must grow for a path to be detected as `risk` asks.
 
     The path may lie in any direction, and gives its best pair this `snr`.
     """
     ue, bs = _everywhere(energies.ue_patterns), _everywhere(energies.bs_patterns)
-    deflection = _deflection(energies, ue, bs, weights, snr)
-    undetected: list[float] = []
-    for growth in GROWTHS:
-        grown = deflection * (1 + growth) ** GROWTH_POWER
-        undetected.append(float(ue.prior @ _undetected(grown) @ bs.prior))
-        if undetected[-1] <= risk:
-            break
-    return float(np.interp(risk, undetected[::-1], GROWTHS[: len(undetected)][::-1]))
+    deflection = _deflection(energies, ue, bs, weights, snr, parameters)
+    growths, undetected = [0.0], list[float]()
+    while True:
+        grown = deflection * min((1 + growths[0]) ** parameters.growth_power, 1 / LEAST_NORM)
+        undetected.insert(0, float(ue.prior @ np.exp(np.maximum(-grown, NEGLIGIBLE)) @ bs.prior))
+        if undetected[0] <= parameters.risk or growths[0] == most:
+            return float(np.interp(parameters.risk, undetected, growths))
+        growths.insert(0, min(2 * growths[0] or parameters.growth, most))
 
 
-def _deflection(energies: Energies, ue: Cells, bs: Cells, weights: Floats, snr: float) -> Floats:
-    """`(z/3)²` for a path in each pair of cells."""
+def _deflection(
+    energies: Energies, ue: Cells, bs: Cells, weights: Floats, snr: float, parameters: Parameters
+) -> Floats:
+    """`(z/detection_sigmas)²` for a path in each pair of cells, up to where it is certain."""
     _, s = energies.correlate(ue.gains, bs.gains, weights, energies.snr)
-    sigmas = DETECTION_SIGMAS * max(GAUSSIAN_LOOKS / energies.noise.looks, 1) ** 0.5
-    return s * np.outer(snr / sigmas / ue.best_gain, 1 / bs.best_gain) ** 2
-
-
-def _undetected(deflection: Floats) -> Floats:
-    return np.exp(np.maximum(-deflection, NEGLIGIBLE))
+    tail = max(parameters.gaussian_looks / energies.noise.looks, 1)
+    # Where no beam has any gain, a path's strength squared is past single precision.
+    strength = snr / np.outer(ue.best_gain.astype(float), bs.best_gain)
+    deflection = s * strength**2 / (parameters.detection_sigmas**2 * tail)
+    return np.minimum(deflection, -NEGLIGIBLE).astype(np.float32)
 
 
 @lru_cache(maxsize=8)

@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from beamscout.agents.learners.energy_sbl.beam_patterns import azimuth_weight
+from beamscout.agents.chaser.parameters import Parameters
+from beamscout.agents.measurement.direction_prior import beam_prior
 from beamscout.core.codebook import Codebook
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
@@ -13,15 +14,8 @@ from beamscout.core.types import Floats, Ints
 Slot: TypeAlias = tuple[int, Ints]
 """A UE beam, and a BS beam for each chain."""
 
-HALF_WIDTH = 0.25
-"""The offset, in beams, at which the similarity of two beams is one half. It is small because the
-paths that are hardest to detect have weak sidelobes."""
-PRIOR_POWER = 0.6
-"""The readings' density follows the prior on directions, raised to this power."""
-EMPTY_ROW = 0.02
-"""The coverage that every row starts with, so that the prior orders the first slots too."""
 LEAST_SIMILARITY = 1e-5
-"""Rows less similar than this, which are about 80 beams apart, are ignored."""
+"""Rows less similar than this add nothing that matters, and are skipped to save time."""
 TIE_BREAK = 1e-7
 """The size of a random term that breaks ties, so that no fixed channel is favoured."""
 
@@ -34,15 +28,16 @@ class Explorer:
     covered pair is where a path is likeliest to have gone undetected.
     """
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, parameters: Parameters) -> None:
+        shape = parameters.half_width, parameters.prior_power
         self.chains = task.chains
-        self.ue_similarity, self.row_cost = _geometry(task.ue.codebook)
-        self.bs_similarity, self.column_cost = _geometry(task.bs.codebook)
+        self.ue_similarity, self.row_cost = _geometry(task.ue.codebook, *shape)
+        self.bs_similarity, self.column_cost = _geometry(task.bs.codebook, *shape)
         self.taken = np.zeros(task.shape, bool)
         """The pairs that are sounded or planned."""
         self.by_row = np.zeros(task.shape, np.float32)
         """How much each row's own readings cover each column."""
-        self.row_coverage = EMPTY_ROW + TIE_BREAK * task.rng.random(task.shape[0])
+        self.row_coverage = parameters.base_coverage + TIE_BREAK * task.rng.random(task.shape[0])
         self.column_ties = TIE_BREAK * task.rng.random(task.shape[1])
 
     def plan(self, slots: int) -> list[Slot]:
@@ -75,15 +70,11 @@ class Explorer:
 
 
 @lru_cache(maxsize=2)
-def _geometry(codebook: Codebook) -> tuple[Floats, Floats]:
+def _geometry(codebook: Codebook, half_width: float, prior_power: float) -> tuple[Floats, Floats]:
     """Each two beams' similarity, (beams, beams), and a cost from each one's prior, (beams,)."""
     axes = []
     for beams in codebook.shape:
         places = np.arange(beams, dtype=np.float32)
         offsets = np.abs(places[:, None] - places)
-        axes.append(1 / (1 + (np.minimum(offsets, beams - offsets) / HALF_WIDTH) ** 2))
-    rows, columns = codebook.shape
-    prior: Floats = np.ones(columns)
-    if codebook.is_dft and codebook.array is not None:
-        prior = azimuth_weight(codebook.axis_cosines[1], 2 / columns, codebook.array.spacing)
-    return np.kron(*axes), np.tile(prior**-PRIOR_POWER, rows)
+        axes.append(1 / (1 + (np.minimum(offsets, beams - offsets) / half_width) ** 2))
+    return np.kron(*axes), beam_prior(codebook) ** -prior_power

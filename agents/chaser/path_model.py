@@ -1,35 +1,12 @@
 """The paths that explain the readings so far, kept from round to round."""
 
-import math
-
 import numpy as np
 
-from beamscout.agents.chaser.candidates import Candidate
+from beamscout.agents.chaser.candidates import Candidate, logistic
+from beamscout.agents.chaser.parameters import Parameters
 from beamscout.agents.learners.energy_sbl.energies import Energies, Tolerance
 from beamscout.agents.learners.energy_sbl.path_posterior import Path, locate
 from beamscout.core.types import Bools, Floats
-
-TOLERANCE = Tolerance(misfit=0.1, others=0.2, interference=0.06)
-"""This is tight even on rich links. A false candidate costs one slot, but a real one that a loose
-fit explains away costs the hit."""
-ANCHOR_SIGMAS = 1.7
-"""A reading this many standard deviations above the model is an *anchor*, around which a path is
-sought. It is low because a slot spent on noise costs less than finding a lost path again."""
-FAINT_SIGMAS, FAINT_DETAIL = 4.0, 0.5
-"""An anchor below this many standard deviations gives a broad posterior, which this share of the
-usual cells describes well, with no refinement."""
-OUTLIER_SIGMAS, OUTLIER_SHARE = 3.0, 0.05
-"""A path is located again when a new reading is this far from the model, and the path's part in
-that reading is at least this share of the error."""
-REACH = 3.0
-"""Scales the region searched around an anchor, so that it extends along the anchor's row and
-column to the next readings there."""
-PRIOR_LOG_ODDS = -1.5
-"""A link has about 0.2 paths for each factor of e in strength."""
-CERTAIN_LOG_ODDS = 2.0
-"""A path with these odds is subtracted from the readings before the next is sought."""
-MOST_ANCHORS, MOST_CANDIDATES = 60, 8
-"""The limits of one round. Any more wait for the next round."""
 
 
 class PathModel:
@@ -38,9 +15,13 @@ class PathModel:
     Readings are identified by their position in the list, so new ones must come after the old.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, parameters: Parameters) -> None:
+        self.parameters = parameters
+        self._tolerance = Tolerance(
+            parameters.misfit, parameters.path_error, parameters.interference
+        )
         self.paths: list[Path] = []
-        """The paths that almost certainly exist."""
+        """The paths that are likelier to exist than not."""
         self.weights: Floats = np.zeros(0)
         """The readings' inverse variances, for a further path."""
         self._settled: dict[int, Path] = {}
@@ -50,25 +31,27 @@ class PathModel:
 
     def update(self, energies: Energies, sounded: Bools, least_chance: float) -> list[Candidate]:
         """Fit the readings afresh, and return the candidates more probable than `least_chance`."""
-        kept = self._uncontradicted(energies)
+        parameters, kept = self.parameters, self._uncontradicted(energies)
         self.paths, self._settled = [], {}
         candidates: list[Candidate] = []
         fitted, untried = np.zeros(len(energies.snr)), np.ones(len(energies.snr), bool)
         untried[self._rejected] = False
-        self.weights = energies.weights(TOLERANCE, fitted)
-        for _ in range(MOST_ANCHORS):
-            anchor = energies.anchor(fitted, self.weights, untried, ANCHOR_SIGMAS)
-            if anchor is None or len(candidates) == MOST_CANDIDATES:
+        self.weights = energies.weights(self._tolerance, fitted)
+        for _ in range(parameters.max_anchors):
+            anchor = energies.anchor(fitted, self.weights, untried, parameters.anchor_sigmas)
+            if anchor is None or len(candidates) == parameters.max_candidates:
                 break
             untried[anchor] = False
             path = kept.get(anchor) or self._locate(energies, anchor, fitted)
-            found = None if anchor in kept else _candidate(path, energies, sounded, least_chance)
+            found = (
+                None if anchor in kept else self._candidate(path, energies, sounded, least_chance)
+            )
             if found:
                 candidates.append(found)
-            if path.log_odds > CERTAIN_LOG_ODDS:
+            if path.log_odds + parameters.prior_log_odds > 0:
                 self.paths.append(path)
                 fitted = fitted + path.snr_at(energies.ue, energies.bs)
-                self.weights = energies.weights(TOLERANCE, fitted)
+                self.weights = energies.weights(self._tolerance, fitted)
                 if not found:
                     self._settled[anchor] = path
             elif found:
@@ -79,19 +62,19 @@ class PathModel:
         return candidates
 
     def _locate(self, energies: Energies, anchor: int, fitted: Floats) -> Path:
-        sigma = float(self.weights[anchor]) ** -0.5
+        parameters, sigma = self.parameters, float(self.weights[anchor]) ** -0.5
         # A link's paths are of like strength, so a faint reading may well be a strong one's edge.
         usual = max(energies.best, 1.0)
-        if energies.snr[anchor] - fitted[anchor] < FAINT_SIGMAS * sigma:
-            cells = energies.cells_around(anchor, REACH, FAINT_DETAIL)
+        if energies.snr[anchor] - fitted[anchor] < parameters.faint_sigmas * sigma:
+            cells = energies.cells_around(anchor, parameters.reach, parameters.coarse_detail)
             path = locate(energies, *cells, fitted, self.weights, zooms=0, usual=usual)
             # Paths that this reading did not see are left for exploration to find.
             return path.seen_at(energies.ue[anchor], energies.bs[anchor], sigma)
-        cells = energies.cells_around(anchor, REACH)
+        cells = energies.cells_around(anchor, parameters.reach)
         return locate(energies, *cells, fitted, self.weights, usual=usual)
 
     def _uncontradicted(self, energies: Energies) -> dict[int, Path]:
-        """The settled paths that no new reading contradicts."""
+        """The settled paths that have no real part in any new reading far from the model."""
         unit, self._unit = self._unit, energies.unit
         if unit != energies.unit:
             return {}
@@ -99,19 +82,20 @@ class PathModel:
         nothing = np.zeros(len(energies.snr))
         fitted = sum(own.values(), nothing)
         error = np.abs(energies.snr - fitted)
-        sigmas = error * np.sqrt(energies.weights(TOLERANCE, nothing, fitted))
-        outliers = sigmas > OUTLIER_SIGMAS
+        sigmas = error * np.sqrt(energies.weights(self._tolerance, nothing, fitted))
+        outliers = sigmas > self.parameters.detection_sigmas
         outliers[: len(self.weights)] = False
         return {
             n: path
             for n, path in self._settled.items()
-            if np.all(own[n][outliers] < OUTLIER_SHARE * error[outliers])
+            if np.all(own[n][outliers] < self.parameters.misfit * error[outliers])
         }
 
-
-def _candidate(path: Path, energies: Energies, sounded: Bools, least: float) -> Candidate | None:
-    exists = (1 + math.tanh((path.log_odds + PRIOR_LOG_ODDS) / 2)) / 2
-    if exists <= least:
-        return None
-    candidate = Candidate.of_path(path, exists, energies.best, sounded)
-    return candidate if candidate.chance > least else None
+    def _candidate(
+        self, path: Path, energies: Energies, sounded: Bools, least: float
+    ) -> Candidate | None:
+        exists = float(logistic(path.log_odds + self.parameters.prior_log_odds))
+        if exists <= least:
+            return None
+        found = Candidate.of_path(path, exists, energies.best, self.parameters.path_error, sounded)
+        return found if found.chance > least else None

@@ -11,7 +11,7 @@ agents:
   - {agent: chaser, vary: {budget.overhead: [1]}}
 
 cases:
-  reference, 0 dB: &thousand {agents.sbl.trials: 1000, agents.chaser.trials: 1000}
+  reference, 0 dB: &thousand {agents.sbl.trials: 1000}
   reference, −10 dB: {<<: *thousand, link.snr_db: -10}
   reference, −20 dB: {<<: *thousand, link.snr_db: -20}
   one subcarrier: {link.subcarriers: 1}

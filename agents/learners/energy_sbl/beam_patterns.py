@@ -11,14 +11,13 @@ import numpy as np
 
 from beamscout.agents.learners.energy_sbl import path_kernels as kernels
 from beamscout.agents.measurement.direction_grid import DirectionGrid
+from beamscout.agents.measurement.direction_prior import azimuth_weight as azimuth_weight
 from beamscout.agents.measurement.dirichlet import NULL_DEPTH, dirichlet_gains
 from beamscout.agents.measurement.squint import band_nodes
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Floats, Ints
 
-ENDFIRE_SHARE = 0.5
-"""This share of the prior is uniform in azimuth. The rest is uniform in the direction cosine."""
 MAIN_LOBE = 0.1
 """Bins where a beam has more than this share of its peak gain are always searched."""
 TAPER, STEEPEST_TAPER = 0.033, 0.5
@@ -32,9 +31,6 @@ MOST_CELLS = {False: 160, True: 256}
 TIE_BREAK = 1e-6
 """Bins that mirror each other have equal gains, and rounding errors must not order them. Fixed
 random factors this close to 1 do so instead, and favour neither side."""
-ALIASES = np.arange(-2, 3)
-"""The grating lobes that share a prior. These are all of them, up to a spacing of one
-wavelength."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,18 +130,6 @@ class BeamPatterns:
         envelope = half_bins[::2, ::2][: self.bins[0], : self.bins[1]].ravel() + NULL_DEPTH
         order = np.argsort(-envelope * self._tie_breaks, kind="stable")
         return order, envelope[order] / envelope[order[0]]
-
-
-def azimuth_weight(y: Floats, step: float, spacing: float) -> Floats:
-    """How likely a path is within `step/2` of each cosine `y`, against a mean of about 1.
-
-    Paths of any azimuth crowd towards endfire, `y = ±1`. Directive elements undo that, so part of
-    the prior is flat. Cosines `1/spacing` apart look alike to an array.
-    """
-    aliases = y + ALIASES[:, None] / spacing
-    edges = np.arcsin(np.clip([aliases - step / 2, aliases + step / 2], -1, 1))
-    density = (edges[1] - edges[0]).sum(axis=0) / step
-    return 1 - ENDFIRE_SHARE + ENDFIRE_SHARE * density / density.mean()
 
 
 @lru_cache(maxsize=8)

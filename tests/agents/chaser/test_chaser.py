@@ -97,7 +97,7 @@ def test_a_scan_with_no_readings_ends_within_the_budget():
 @pytest.mark.parametrize(("ue", "bs", "chains"), [((1, 5), (1, 7), 3), ((2, 2), (3, 4), 4)])
 def test_exploring_ends_as_exhaustive_search(ue, bs, chains):
     task = task_of(ue, bs, chains)
-    explorer = Explorer(task)
+    explorer = Explorer(task, Chaser())
     slots = explorer.plan(4) + explorer.plan(1000)
     assert len(slots) == task.exhaustive_slots and explorer.taken.all()
     assert all(len(set(columns)) == chains for _, columns in slots)
@@ -125,14 +125,17 @@ def simulated_miss_rate(codebook, pairs, snr, rng, paths=4000, subcarriers=64):
 @pytest.mark.parametrize(("beams", "snr", "slots"), [(32, 100, 25), (32, 10, 50), (64, 1000, 25)])
 def test_exploring_stops_where_random_paths_go_undetected_at_the_stated_risk(beams, snr, slots):
     task, rng = task_of((1, beams), (1, beams), chains=4), np.random.default_rng(1)
-    codebook, explorer = task.ue.codebook, Explorer(task)
+    codebook, explorer = task.ue.codebook, Explorer(task, Chaser())
 
     def explored(slots):
         return np.array([(row, beam) for row, columns in explorer.plan(slots) for beam in columns])
 
     pairs = explored(slots)
     energies = Energies.of(codebook, codebook, pairs, np.ones(len(pairs)), Noise(1, 64))
-    growth = partial(growth_needed, energies, np.full(len(pairs), 64.0), snr)
+
+    def growth(risk):
+        return growth_needed(energies, np.full(len(pairs), 64.0), snr, 16, Chaser(risk=risk))
+
     missed = simulated_miss_rate(codebook, pairs, snr, rng)
     assert 0.05 < missed < 0.7
     # The agent puts a smooth curve in place of the filter's threshold, so it can only come close.
@@ -143,3 +146,10 @@ def test_exploring_stops_where_random_paths_go_undetected_at_the_stated_risk(bea
     more = explored(round(growth(missed / 2) * slots))
     halved = simulated_miss_rate(codebook, np.vstack([pairs, more]), snr, rng)
     assert missed / 8 < halved < 1.25 * missed / 2
+
+
+def test_the_strongest_link_overflows_nothing_where_no_beam_has_any_gain():
+    ue = {"antennas": [3, 1], "codebook": {"size": [1, 2]}}
+    bs = {"antennas": [5, 1], "codebook": {"size": [1, 2]}, "phase_bits": 3, "spacing": 1}
+    with np.errstate(over="raise", invalid="raise", divide="raise"):
+        assert means(4, ue=ue, bs=bs | {"rf_chains": 1}, link={"snr_db": 200})["slots"] <= 4
