@@ -9,10 +9,10 @@ from pydantic import Field
 
 from beamscout.agents.base import Agent, most_probes
 from beamscout.agents.measurement.noise import reading_variance
+from beamscout.agents.sounding.best_slots import best_slots
 from beamscout.agents.sounding.neighbours import neighbours
 from beamscout.agents.sounding.patterns import sounding_probe
 from beamscout.agents.sounding.readings import best_pair
-from beamscout.agents.sounding.verifying import best_slots
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task

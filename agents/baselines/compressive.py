@@ -18,6 +18,8 @@ SPREAD_MARGIN, LEAST_SPREAD = 1e-4, 1e-20
 """These keep a constant template, whose variance is only rounding error, from matching best."""
 MATCHES_AT_ONCE = 2**22
 """The coarse grid of two large arrays is searched in pieces, to bound the memory."""
+MOST_WEIGHTS = 2**23
+"""A probe of this many weights takes 128 MiB, and the link makes a few copies of it."""
 
 
 class Compressive(Agent):
@@ -43,8 +45,8 @@ class Compressive(Agent):
     paths: int = Field(3, ge=1, le=16)
     """The number of paths to recover."""
     max_slots: int = Field(1024, ge=1, le=16384)
-    """It spends its budget up to this many slots. The number that it needs grows only as the
-    logarithm of the arrays' size."""
+    """It spends its budget up to this many slots, or fewer where their beams would hold more than
+    8 million weights. The number that it needs grows only as the logarithm of the arrays' size."""
     phase_bits: int = Field(2, ge=1, le=16)
     """The resolution of the random phases, unless the phase shifters have fewer bits."""
     points_per_bin: int = Field(2, ge=1, le=8)
@@ -56,7 +58,8 @@ class Compressive(Agent):
     needs = Needs(weights=True, shaped_beams=True)
 
     def align(self, task: Task) -> Alignment:
-        slots = min(task.budget, self.max_slots)
+        weights_per_slot = task.ue.array.elements + task.bs.rf_chains * task.bs.array.elements
+        slots = min(task.budget, self.max_slots, max(1, MOST_WEIGHTS // weights_per_slot))
         ue = _RandomBeams(task.ue, (slots, 1), self.phase_bits, task.rng)
         bs = _RandomBeams(task.bs, (slots, task.bs.rf_chains), self.phase_bits, task.rng)
         rse = yield Probe(ue.weights[:, 0], bs.weights)

@@ -12,7 +12,7 @@ from beamscout.agents.baselines.sector_search import full_scan, narrowest_scan
 from beamscout.agents.measurement.direction_grid import DirectionGrid
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.shaped.sectors import whole_space
-from beamscout.agents.sounding.verifying import best_slots
+from beamscout.agents.sounding.best_slots import best_slots
 from beamscout.core.array import quantise_phases
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe

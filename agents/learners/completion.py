@@ -6,7 +6,7 @@ import numpy as np
 
 from beamscout.agents.learners.base import Learner
 from beamscout.agents.measurement.noise import noise_floor
-from beamscout.agents.sounding.readings import best_pair
+from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.sounding.verifying import Verifying
 from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
@@ -33,6 +33,10 @@ class Completing(Verifying):
         readings. There is at least one, and none is NaN.
         """
 
+    def contradicts_model(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        """Whether the readings show that no prediction should be preferred to the best of them."""
+        return False
+
     def priority(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         above_noise = self.learn(task, pairs, rse) / noise_floor(task, rse)
         return np.log(np.maximum(above_noise, LOWEST_PREDICTION))
@@ -45,7 +49,7 @@ class Completing(Verifying):
         predicted = self.learn(task, pairs, rse)
         if not self.keep_readings:
             return Decision(*best_pair(predicted), predicted)
-        if self.reserved_slots(task):
+        if self.reserved_slots(task) or self.contradicts_model(task, readings, predicted):
             return Decision(*readings.best(), predicted)
         return Decision(*readings.best(predicted), predicted)
 

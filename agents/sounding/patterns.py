@@ -5,26 +5,33 @@ met every BS beam, and no pattern is longer than exhaustive search.
 """
 
 from collections.abc import Callable
+from math import ceil
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from beamscout.agents.base import Agent
+from beamscout.agents.measurement.direction_prior import beam_prior
+from beamscout.agents.sounding.best_slots import best_slots
 from beamscout.core.protocol import Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Ints
 
-Pattern: TypeAlias = Literal["spread", "random", "product"]
+Pattern: TypeAlias = Literal["spread", "likeliest", "random", "product"]
 Plan: TypeAlias = tuple[Ints, Ints]
 """UE beams, (slots,), and BS beams, (slots, chains)."""
+
+SPREAD_SHARE = 0.25
+"""`likeliest` spreads this share of the pairs. That is enough to locate a lone path from its
+sidelobes, and a denser spread does little to locate the rays of a cluster."""
 
 
 class Sounding(Agent):
     """An agent that starts from a pattern of codebook pairs."""
 
     sounding: Pattern = "spread"
-    """Which pairs to sound: pairs that are evenly `spread`, `random` pairs, or Ktari's `product` of
-    two sub-codebooks."""
+    """Which pairs to sound: pairs that are evenly `spread`, a spread quarter of them and then the
+    `likeliest`, `random` pairs, or Ktari's `product` of two sub-codebooks."""
 
 
 def sounding_probe(pattern: Pattern, task: Task, slots: int) -> Probe:
@@ -51,6 +58,22 @@ def spread(task: Task, slots: int) -> Plan:
     return (ue + ue_shift) % rows, (bs + bs_shift) % columns
 
 
+def likeliest(task: Task, slots: int) -> Plan:
+    """A spread pattern, and past `SPREAD_SHARE` the pairs that a path is likeliest to lie in.
+
+    Beams are wider in angle towards endfire, so they hold more paths, and more of a cluster's rays.
+    """
+    priors = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)
+    first = ceil(SPREAD_SHARE * task.exhaustive_slots)
+    if slots <= first or not any(np.ptp(prior) for prior in priors):
+        return spread(task, slots)
+    ue, bs = spread(task, first)
+    sounded = np.zeros(task.shape, bool)
+    sounded[ue[:, None], bs] = True
+    rest = best_slots(np.outer(*priors), sounded, slots - first, task.chains)
+    return np.append(ue, rest.ue), np.vstack([bs, rest.bs])
+
+
 def random(task: Task, slots: int) -> Plan:
     """Slots drawn from an exhaustive search that takes each UE beam's BS beams in random order."""
     rows, columns = task.shape
@@ -75,6 +98,7 @@ def product(task: Task, slots: int) -> Plan:
 
 PATTERNS: dict[Pattern, Callable[[Task, int], Plan]] = {
     "spread": spread,
+    "likeliest": likeliest,
     "random": random,
     "product": product,
 }

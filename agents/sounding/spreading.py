@@ -51,6 +51,9 @@ def spread_plan(
     ue = _even_beams(ue_grid, slots)
     rows = ue.repeat(chains)
     columns = _balanced_columns(rows, len(bs_similarity), rng.random(len(rows)))
+    if len(rows) < len(bs_similarity):
+        # Swaps cannot change which beams are read, which is all that matters in a one-sided sweep.
+        columns = _even_beams(bs_grid, len(rows))[columns.argsort().argsort()]
     density = len(rows) / (len(ue_similarity) * len(bs_similarity))
     reach = min(int(neighbours / density), WIDEST_REACH)
     ue_near, bs_near = (

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.base import most_probes
+from beamscout.agents.sounding.best_slots import best_slots
 from beamscout.agents.sounding.patterns import Sounding, sounding_probe
 from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment, Decision, Probe
@@ -66,30 +67,23 @@ class Verifying(Sounding):
         for rounds_left in range(min(self.planned_rounds(task), self.reserved_slots(task)), 0, -1):
             smoothed = smooth(priority(), task, self.smoothing, self.smoothing_passes)
             slots = (task.budget - readings.slots) // rounds_left
-            yield from readings.take(best_slots(smoothed, readings.sounded, slots, task.chains))
+            probe = best_slots(smoothed, readings.sounded, slots, task.chains)
+            del smoothed  # It is as large as the RSE matrix.
+            yield from readings.take(probe)
 
 
 def smooth(matrix: Floats, task: Task, weight: float, passes: int) -> Floats:
     """Filter with `[weight, 1, weight]` along each axis of each end's grid of beams."""
+    if not weight:
+        return matrix
     ue, bs = task.ue.codebook, task.bs.codebook
     grid = matrix.reshape(*ue.shape, *bs.shape).astype(float)
     for axis, codebook in enumerate((ue, ue, bs, bs)):
         view = np.moveaxis(grid, axis, 0)
-        for _ in range(passes if weight and len(view) > 1 else 0):
+        for _ in range(passes if len(view) > 1 else 0):
             share = weight * view
             view[1:] += share[:-1]
             view[:-1] += share[1:]
             # Where the grid does not wrap, an edge stands in for its own missing neighbour.
             view[[0, -1]] += share[[-1, 0] if codebook.wraps else [0, -1]]
     return grid.reshape(matrix.shape)
-
-
-def best_slots(priority: Floats, sounded: Array, slots: int, chains: int) -> Probe:
-    """Give each slot the UE beam of the best pair that is left, and that beam's best pairs."""
-    priority = np.where(sounded, -np.inf, priority)
-    rows = np.argsort(-priority.max(axis=1), kind="stable")[:slots]
-    ranked = np.argsort(-priority[rows], axis=1, kind="stable")
-    firsts = np.take_along_axis(priority[rows], ranked[:, ::chains], axis=1)
-    row, turn = np.divmod(np.argsort(-firsts, axis=None, kind="stable")[:slots], firsts.shape[1])
-    places = (turn[:, None] * chains + np.arange(chains)) % priority.shape[1]
-    return Probe(rows[row], ranked[row[:, None], places])

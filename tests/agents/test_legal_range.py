@@ -67,7 +67,7 @@ def test_every_agent_answers_on_any_legal_link(name):
     assert sum(play(name, random_link(seed)) for seed in range(12)) >= 10
 
 
-UNCAPPED = {"scout", "tracker", "mixture"}
+UNCAPPED = {"scout", "tracker"}
 
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name not in UNCAPPED])

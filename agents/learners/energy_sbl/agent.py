@@ -2,15 +2,19 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from beamscout.agents.base import Needs
 from beamscout.agents.learners.coded.options import CodedOptions
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.energy_sbl.estimator import PathLearning
+from beamscout.agents.learners.energy_sbl.wide_lobe import on_wide_lobe
+from beamscout.agents.measurement.direction_prior import beam_prior
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.measurement.squint import relative_band
 from beamscout.agents.sounding.patterns import Pattern
+from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
@@ -20,9 +24,16 @@ class SBL(PathLearning, Completing):
     """Sparse Bayesian learning on energies. It explains the readings by a few paths, whose patterns
     in the RSE matrix follow from the beams' weights."""
 
-    sounding: Literal[Pattern, "coded"] = "spread"  # type: ignore[assignment]
-    """What to sound: pairs that are evenly `spread`, `random` pairs, Ktari's `product` of two
-    sub-codebooks, or `coded` beams from outside the codebooks, which need far fewer slots."""
+    sounding: Literal[Pattern, "coded"] = "likeliest"  # type: ignore[assignment]
+    """What to sound: pairs that are evenly `spread`, a spread quarter of them and then the
+    `likeliest`, `random` pairs, Ktari's `product` of two sub-codebooks, or `coded` beams from
+    outside the codebooks, which need far fewer slots."""
+    checked_readings: int = Field(16, ge=1, le=10_000)
+    """The fit is checked against this many of the strongest readings. The best reading is the
+    answer if the prior chance that the best pair was sounded is above both one half and the share
+    of them that the fit matches."""
+    match_db: float = Field(2.0, gt=0, le=1000)
+    """A reading is matched if the fit is within this much of it."""
     coded: CodedOptions = Field(default_factory=CodedOptions)
     """The options of `sounding: coded`. It uses these in place of all the others."""
 
@@ -46,6 +57,19 @@ class SBL(PathLearning, Completing):
         from beamscout.agents.learners.coded.alignment import align_coded
 
         return align_coded(task, self.coded)
+
+    def contradicts_model(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        ue, bs = readings.best()
+        row, column = readings.rse[ue] - task.noise_power, readings.rse[:, bs] - task.noise_power
+        if on_wide_lobe(row, bs, task.bs.codebook) or on_wide_lobe(column, ue, task.ue.codebook):
+            return True
+        pairs, rse = readings.known()
+        strongest = np.argsort(-rse, kind="stable")[: self.checked_readings]
+        read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
+        matched = np.maximum(read, fitted) <= np.minimum(read, fitted) * 10 ** (self.match_db / 10)
+        ue_prior, bs_prior = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)
+        sounded = ue_prior[pairs[:, 0]] @ bs_prior[pairs[:, 1]] / (ue_prior.sum() * bs_prior.sum())
+        return bool(sounded > max(matched.mean(), 1 / 2))
 
     def learn(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         return self.rse_matrix(

@@ -4,7 +4,8 @@ from scipy.ndimage import convolve1d
 
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.registry import agent_class
-from beamscout.agents.sounding.verifying import best_slots, smooth
+from beamscout.agents.sounding.best_slots import best_slots
+from beamscout.agents.sounding.verifying import smooth
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 from beamscout.core.errors import InputError

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from beamscout.agents.sounding.patterns import PATTERNS, sounding_probe
+from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 from beamscout.core.task import End, Task
 
@@ -12,7 +13,8 @@ grids = st.tuples(st.integers(1, 4), st.integers(1, 13))
 
 def sounded(pattern, ue_grid, bs_grid, chains, slots, seed=0):
     """The task, its probe, and how often each pair is read."""
-    ends = End(Codebook(ue_grid)), End(Codebook(bs_grid), chains)
+    ue, bs = (Codebook.dft(AntennaArray(*grid)) for grid in (ue_grid, bs_grid))
+    ends = End(ue), End(bs, chains)
     task = Task(*ends, slots, np.random.default_rng(seed))
     probe = sounding_probe(pattern, task, slots)
     counts = np.zeros(task.shape, int)
@@ -63,3 +65,18 @@ def test_spread_sounds_no_two_neighbouring_pairs(ue, bs):
         )
 
     assert neighbours("spread") == 0 < neighbours("random")
+
+
+@pytest.mark.parametrize(("ue", "bs", "chains"), [(1, 64, 1), (1, 61, 4), (64, 1, 1)])
+@pytest.mark.parametrize("slots", [3, 6, 10])
+def test_spread_leaves_even_gaps_in_a_sweep_of_one_end(ue, bs, chains, slots):
+    beams = np.flatnonzero(sounded("spread", (1, ue), (1, bs), chains, slots, seed=slots)[2])
+    assert np.ptp(np.diff(beams, append=beams[0] + ue * bs)) <= 1
+
+
+def test_likeliest_holds_more_paths_of_any_azimuth_than_its_share_and_leaves_no_beam_out():
+    counts = sounded("likeliest", (1, 64), (1, 64), 4, 512)[2]
+    azimuths = np.random.default_rng(0).uniform(-np.pi, np.pi, (2, 4000))
+    ue, bs = np.rint(32 * np.sin(azimuths) + 32).astype(int) % 64
+    assert counts[ue, bs].mean() > 0.65
+    assert min(counts.sum(axis=0).min(), counts.sum(axis=1).min()) >= 64 / 4

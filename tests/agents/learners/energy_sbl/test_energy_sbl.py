@@ -46,6 +46,23 @@ def test_it_beats_the_best_reading_by_far_on_ray_traced_planar_links():
     assert hits[0] >= 0.75 and hits[1] <= 0.3
 
 
+def test_half_of_the_pairs_find_the_best_of_most_clusters():
+    channel = {"model": "saleh_valenzuela", "paths": 3, "rays": 10, "spread_deg": 3}
+    loss_db = column("loss_db", SBL, 40, channel=channel, budget={"overhead": 0.5})
+    assert np.mean(loss_db <= 1) >= 0.72
+
+
+def test_it_invents_no_peak_between_the_readings_of_a_near_field_lobe():
+    link = {
+        "ue": {"antennas": 1},
+        "bs": {"antennas": 1024},
+        "channel": {"model": "geometric", "ue_positions_m": [[17.32, 10, 0]]},
+        "link": {"snr_db": 0, "carrier_ghz": 60, "beam_squint": False},
+    }
+    fitted, read = (column("loss_db", agent, 6, **link) for agent in (SBL, BestSounded))
+    assert np.all(fitted <= read)
+
+
 def test_it_learns_a_smooth_matrix():
     end = {"antennas": 8, "codebook": {"size": 64}}
     nmse = column("nmse", SBL, 15, ue=end, bs=end, link={"snr_db": 10}, budget={"overhead": 0.4})
