@@ -47,11 +47,15 @@ def run_command(words, request):
     cli = request.getfixturevalue("cli")
     match [Path(words[0]).name, *words[1:]]:
         case ["beamscout", "run", "leaderboard.yaml" as copy]:
-            # The bundled leaderboard's block plays every case of the same file, and draws it.
+            # The bundled leaderboard's own block plays the same file.
             assert Path(copy).read_bytes() == (ROOT / "scenarios" / copy).read_bytes()
-            one_case = "--set", "cases={munich: {channel: {model: paths, file: munich_paths.csv}}}"
-            small = "--set", "ue.antennas=[4, 4]", "--set", "bs.antennas=[16, 16]", "--no-report"
-            assert_one_trial_of_each_run(results_of(cli("run", copy, *SHORT, *one_case, *small)))
+            munich = "--set", "cases={munich: {channel: {model: paths, file: munich_paths.csv}}}"
+            few = "--set", "agents=[exhaustive]", "--no-report"
+            assert_one_trial_of_each_run(results_of(cli("run", copy, *SHORT, *munich, *few)))
+        case ["beamscout", "run", "leaderboard"]:
+            # tests/report plans every case of it, and draws a leaderboard.
+            small = "--set", "cases={small: {ue.antennas: 8, bs.antennas: 8}}", "--no-report"
+            assert_one_trial_of_each_run(results_of(cli("run", "leaderboard", *SHORT, *small)))
         case ["beamscout", "run", *arguments]:
             folder = results_of(cli("run", *arguments, *SHORT))
             assert_one_trial_of_each_run(folder)

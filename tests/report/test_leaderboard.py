@@ -35,6 +35,11 @@ def study():
     return beamscout.run(scenario, workers=1)
 
 
+def on_page(ranking, title):
+    columns = (column for part in leaderboard_table(ranking, 10).parts for column in part)
+    return [entry.text for entry in next(x for x in columns if x.title == title).entries]
+
+
 def test_the_cheapest_mix_solves_the_linear_programme():
     rng = np.random.default_rng(0)
     for _ in range(50):
@@ -94,13 +99,12 @@ def test_a_near_miss_never_reads_as_the_target():
     study.summary["hit_rate"] = 0.8975
     figure = dict(leaderboard_figures(Board(study)))["leaderboard"]
     assert "89% hit" in [text.get_text() for text in figure.axes[0].texts]
-    table = leaderboard_table(leaderboard(study), 1)
-    assert table.rows[0][table.header.index("best_hit_rate")].text == "89.75%"
+    assert on_page(leaderboard(study), "best_hit_rate") == ["89.75%"]
 
 
 def test_the_pages_table_does_not_round_a_swept_value(study):
-    ranking = leaderboard(study).assign(**{"motion.speed_mps": 0.004})
-    assert leaderboard_table(ranking, 1).rows[0][-1].text == "0.004"
+    ranking = leaderboard(study).assign(case=0.004)
+    assert on_page(ranking, "case")[0] == "0.004"
 
 
 def test_a_study_with_no_curves_has_no_leaderboard():
@@ -111,10 +115,41 @@ def test_a_study_with_no_curves_has_no_leaderboard():
 
 def test_the_bundled_leaderboard_runs_every_aligner_on_every_link():
     runs = [run.record for run in Plan(load_scenario("leaderboard")).runs]
-    # The mixture learns from a site, and has the `site` study.
-    aligners = set(AGENTS) - {"tracker", "mixture"}
+    # These follow a changing channel or learn from a site, and have studies of their own.
+    aligners = set(AGENTS) - {"tracker", "mixture", "predictor"}
     for case in {run.swept["case"] for run in runs}:
         assert {run.agent for run in runs if run.swept["case"] == case} == aligners
+
+
+class Hesitant:
+    """Reads every pair `times` over, in two probes, and takes two more in a share of its trials."""
+
+    def __init__(self, times=1, share=0.0):
+        self.times, self.share = times, share
+
+    def align(self, task):
+        ue, bs = np.divmod(np.arange(16 * self.times) % 16, 4)
+        rse = yield Probe(ue, bs[:, None])
+        for _ in range(1 + 2 * (task.rng.random() < self.share)):
+            yield Probe([0], [[0]])
+        return Decision(ue[rse.argmax()], bs[rse.argmax()])
+
+
+def test_a_run_counts_within_a_cap_only_if_no_trial_took_more_rounds():
+    link = {"ue": {"antennas": 4}, "bs": {"antennas": 4, "rf_chains": 1}, "link": {"snr_db": 60}}
+    agents = ["exhaustive", {"agent": Hesitant, "vary": {"times, share": [[1, 0.2], [2, 0]]}}]
+    study = beamscout.run(SMALL | link | {"budget": {"slots": 40}, "agents": agents}, workers=1)
+    assert study.summary["rounds"].max() < 3
+    table = leaderboard(study)
+    expected = [[16, 16, 16], [np.nan, 33, study.summary["slots"][1]]]
+    slots = table[["omega90_1_round", "omega90_3_rounds", "omega90"]]
+    np.testing.assert_allclose(slots, 0.9 * np.array(expected))
+    places = table[["rank_1_round", "rank_3_rounds", "rank"]]
+    np.testing.assert_array_equal(places, [[1, 1, 1], [np.nan, 2, 2]])
+    texts = dict(leaderboard_figures(Board(study)))["leaderboard"].axes[0].texts
+    assert {"≤ 1", "≤ 3", "any", "29.7"} <= {text.get_text() for text in texts}
+    assert [text.get_text() for text in texts if text.get_fontweight() == "bold"] == ["14.4"] * 3
+    assert on_page(table, "omega90_3_rounds") == ["14.40", "29.70"]
 
 
 class Rehearsed(Fragile):

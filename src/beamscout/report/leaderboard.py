@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from beamscout.report.standings import Board, Standing
+from beamscout.report.standings import CAPS, Board, Standing
 from beamscout.study.analysis.results import Results
+
+ENDINGS = {None: ""} | {cap: f"_{cap}_round{'s' * (cap > 1)}" for cap in CAPS}
+"""What ends the names of the columns for any number of rounds, and for each cap."""
 
 
 def leaderboard(results: Results) -> pd.DataFrame:
@@ -17,21 +20,25 @@ def leaderboard(results: Results) -> pd.DataFrame:
 def ranking_of(board: Board) -> pd.DataFrame:
     standings = board.standings if board.has_curves else {}
     ranking = pd.DataFrame(
-        dict(cells) | _row(standing) for cells, ranked in standings.items() for standing in ranked
+        dict(cells) | _row(standing, ranked)
+        for cells, ranked in standings.items()
+        for standing in ranked
     )
     has_trained = any(freedoms.trained for freedoms in board.freedoms.values())
     return ranking if has_trained else ranking.drop(columns="training_sweeps", errors="ignore")
 
 
-def _row(standing: Standing) -> dict[str, Any]:
-    value, low, high = standing.crossing.slots if standing.reaches else (np.nan,) * 3
+def _row(standing: Standing, ranked: list[Standing]) -> dict[str, Any]:
     return {
         "group": str(standing.freedoms),
         "agent": standing.label,
         "training_sweeps": standing.training_sweeps or np.nan,
-        "omega90": value,
-        "omega90_low": low,
-        "omega90_high": high,
+        **{
+            f"omega90{ending}{end}": slots
+            for cap, ending in ENDINGS.items()
+            for end, slots in zip(("", "_low", "_high"), standing.within(cap), strict=True)
+        },
+        **{f"rank{ending}": standing.place(cap, ranked) for cap, ending in ENDINGS.items()},
         "rounds": standing.cost("rounds"),
         "agent_ms": standing.cost("agent_ms"),
         "best_hit_rate": standing.best.scores["hit_rate"],

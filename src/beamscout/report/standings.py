@@ -1,13 +1,17 @@
 """Each agent's Ω90 on each link, among the agents that had the same freedoms."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from beamscout.report.view import Cells, Line, View, by_agent
+from beamscout.study.analysis.intervals import Estimate
 from beamscout.study.analysis.omega90 import Crossing, omega90
+
+CAPS = (1, 3)
+"""Agents are also ranked within this many rounds."""
 
 
 class Freedoms(NamedTuple):
@@ -26,6 +30,11 @@ class Freedoms(NamedTuple):
         trained = any(line.run.training_sweeps for line in lines)
         return cls(trained, phase, shaped, any(line.scores["rounds"] > 1 for line in lines))
 
+    @property
+    def apart_from_feedback(self) -> "Freedoms":
+        """Agents that agree in this are ranked together once their rounds are capped alike."""
+        return self._replace(feedback=False)
+
     def __str__(self) -> str:
         beams = "shaped beams" if self.shaped_beams else "codebook"
         used = [beams, *["feedback"] * self.feedback, *["phase"] * self.phase]
@@ -40,6 +49,19 @@ class Standing:
     freedoms: Freedoms
     lines: list[Line]
     crossing: Crossing
+    capped: dict[int, Crossing]
+    """Ω90 from only the runs that kept within each of `CAPS`, if any did."""
+
+    def within(self, cap: int | None) -> Estimate:
+        """Ω90 and its interval within so many rounds, or any. NaN if it is not reached."""
+        crossing = self.crossing if cap is None else self.capped.get(cap)
+        return crossing.slots if crossing and np.isfinite(crossing.slots[0]) else (np.nan,) * 3
+
+    def place(self, cap: int | None, others: list["Standing"]) -> float:
+        """Its rank by `within`, from 1, among the others with its freedoms apart from feedback."""
+        own, group = self.within(cap)[0], self.freedoms.apart_from_feedback
+        rivals = [x.within(cap)[0] for x in others if x.freedoms.apart_from_feedback == group]
+        return np.nan if np.isnan(own) else 1 + sum(slots < own for slots in rivals)
 
     @property
     def reaches(self) -> bool:
@@ -96,7 +118,20 @@ class Board(View):
         """Whether any agent ran with several budgets or options on one link."""
         return any(len(by_agent(lines)) < len(lines) for lines in self.links.values())
 
+    @cached_property
+    def most_rounds(self) -> dict[Line, float]:
+        """The most rounds that any alignment of each run took. A failed trial counts none."""
+        rounds = (self.results.column(line.run, "rounds") for line in self.lines)
+        return {
+            x: np.nan_to_num(own).max(initial=0) for x, own in zip(self.lines, rounds, strict=True)
+        }
+
     def _standing(self, lines: list[Line]) -> Standing:
+        @cache
+        def crossing(*chosen: Line) -> Crossing:
+            return omega90(self.results, [line.run for line in chosen])
+
+        within = {cap: [x for x in lines if self.most_rounds[x] <= cap] for cap in CAPS}
+        capped = {cap: crossing(*chosen) for cap, chosen in within.items() if chosen}
         label = lines[0].run.label
-        crossing = omega90(self.results, [line.run for line in lines])
-        return Standing(label, self.freedoms[label], lines, crossing)
+        return Standing(label, self.freedoms[label], lines, crossing(*lines), capped)

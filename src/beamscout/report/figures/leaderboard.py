@@ -12,7 +12,7 @@ from beamscout.report import style
 from beamscout.report.figures.panels import MAX_PANELS, draw_points, frame_scores, panelled
 from beamscout.report.grouping import grouped, spaced
 from beamscout.report.metrics import HIT_RATE
-from beamscout.report.standings import Board, Freedoms, Standing
+from beamscout.report.standings import CAPS, Board, Freedoms, Standing
 from beamscout.report.view import Line, by_agent
 from beamscout.report.wording import cells_title, shown
 from beamscout.study.analysis.omega90 import TARGET
@@ -20,8 +20,9 @@ from beamscout.study.analysis.omega90 import TARGET
 CALIBRATED_WITHIN = 5
 """Percentage points between stated confidence and hit rate."""
 ROW_INCHES = 0.17
-NUMBERS_ROOM = 0.26
-"""Of the data's width: kept clear at the right of a panel, for a column of numbers."""
+COLUMN_INCHES = 0.42
+"""The width of each column of numbers at the right of a panel."""
+CAP_MARKERS = dict(zip(CAPS, "sD", strict=True))
 BAND = "#EEEEEE"
 
 
@@ -39,13 +40,17 @@ def _omega90_figure(board: Board) -> Figure:
     links = spaced(list(board.standings), MAX_PANELS)
     groups = grouped((x for x in board.freedoms if x in board.drawn), board.freedoms.__getitem__)
     rows = [row for group, labels in groups.items() for row in (group, *labels)]
-    size = (3.4 if len(links) > 1 else 5.2, 0.9 + ROW_INCHES * len(rows))
+    caps = [*(cap for cap in CAPS if cap < max(board.most_rounds.values())), None]
+    plot_inches = 2.3 if len(links) > 1 else 4.1
+    size = (0.6 + plot_inches + COLUMN_INCHES * len(caps), 0.9 + ROW_INCHES * len(rows))
+    room = COLUMN_INCHES * len(caps) / plot_inches
+    columns = {cap: 0.99 - n * room / (1 + room) / len(caps) for n, cap in enumerate(caps[::-1])}
     figure, axes = style.new_figure(len(links), panel_inches=size, sharex=True, sharey=True)
     spent = [line.scores["slots"] for line in board.lines if line.scores["slots"] > 0] or [1]
     least, most = min(spent) / 2, max(spent) * 1.3
     places = {row: place for place, row in enumerate(rows) if isinstance(row, str)}
     for panel, cells in zip(axes, links, strict=True):
-        panel.set(xlim=(least, most * (most / least) ** NUMBERS_ROOM), ylim=(len(rows) - 0.4, -0.6))
+        panel.set(xlim=(least, most * (most / least) ** room), ylim=(len(rows) - 0.4, -0.6))
         style.log_scale(panel, "x")
         panel.set_xticks([tick for tick in panel.get_xticks() if least <= tick <= most])
         panel.set_yticks(
@@ -56,14 +61,19 @@ def _omega90_figure(board: Board) -> Figure:
         for group in groups:
             place = rows.index(group)
             panel.axhspan(place - 0.45, place + 0.45, color=BAND, linewidth=0, zorder=1)
-            _write(panel, place, _group_title(group, board.standings[cells]), "left", style.GREY)
-        for standing in board.standings[cells]:
+            _write(panel, place, _group_title(group, board.standings[cells]), None, style.GREY)
+        for cap, across in columns.items() if len(caps) > 1 else ():
+            _write(panel, 0, f"≤ {cap}" if cap else "any", across, style.GREY)
+        for standing in (ranked := board.standings[cells]):
             if (label := standing.label) in places:
                 _draw_standing(panel, places[label], standing, board.looks[label].colour, most)
+                _write_standing(panel, places[label], standing, ranked, columns)
         style.title(panel, cells_title(cells))
     for panel in axes[-3:]:
         panel.set_xlabel(f"Ω90: slots for {TARGET:.0%} hits")
-    note = "Bars are 95% intervals, with an arrow if open-ended.\n"
+    note = "Bars are 95% intervals, with an arrow if open-ended. Bold: first among its kind.\n"
+    if len(caps) > 1:
+        note += "Columns: the rounds allowed. A square marks one round, and a diamond three.\n"
     note += f"Hollow: short of {TARGET:.0%}, shown at its best run. "
     note += shown(len(links), len(board.standings), "panels, evenly spaced")
     caption = f"The fewest mean slots at which {TARGET:.0%} of trials hit, by what agents used."
@@ -86,21 +96,38 @@ def _draw_standing(panel: Axes, row: int, standing: Standing, colour: str, most:
         panel.plot(slots, row, "o", color=colour, markersize=4.5)
         if high > most:
             panel.plot(most, row, ">", color=colour, markersize=3)
-        text = f"{slots:,.0f}" if round(slots, 1) >= 100 else f"{slots:.1f}"
-        _write(panel, row, text, "right", "black")
+        for cap, marker in CAP_MARKERS.items():
+            if (capped := standing.within(cap)[0]) > slots:
+                panel.plot(capped, row, marker, color=colour, markersize=3)
     else:
         best = standing.best.scores
         panel.plot(best["slots"], row, "o", color=colour, markerfacecolor="white", markersize=4.5)
+
+
+def _write_standing(
+    panel: Axes, row: int, standing: Standing, ranked: list[Standing], columns: dict[Any, float]
+) -> None:
+    for cap, across in columns.items():
+        if not np.isnan(slots := standing.within(cap)[0]):
+            text = f"{slots:,.0f}" if round(slots, 1) >= 100 else f"{slots:.1f}"
+            _write(panel, row, text, across, "black", bold=standing.place(cap, ranked) == 1)
+    if not standing.reaches:
         # Rounded down, or a run just short of the target would read as meeting it. The inner
         # rounding is for products such as 100 × 0.57, which is 56.99….
-        percent = math.floor(round(100 * best["hit_rate"], 9))
-        _write(panel, row, f"{percent}% hit", "right", style.GREY)
+        percent = math.floor(round(100 * standing.best.scores["hit_rate"], 9))
+        _write(panel, row, f"{percent}% hit", columns[None], style.GREY)
 
 
-def _write(panel: Axes, row: int, text: str, side: str, colour: str) -> None:
-    across, place = 0.02 if side == "left" else 0.99, panel.get_yaxis_transform()
+def _write(
+    panel: Axes, row: int, text: str, right: float | None, colour: str, bold: bool = False
+) -> None:
+    """Write up to `right`, which is a share of the panel's width, or else from its left edge."""
+    across, side = (0.02, "left") if right is None else (right, "right")
     font: dict[str, Any] = {"fontsize": style.SMALL_PT, "color": colour}
-    panel.text(across, row, text, transform=place, ha=side, va="center", **font)
+    font["fontweight"] = "bold" if bold else "normal"
+    panel.text(
+        across, row, text, transform=panel.get_yaxis_transform(), ha=side, va="center", **font
+    )
 
 
 def _curves_figure(board: Board) -> Figure:

@@ -5,7 +5,7 @@ reaches any point on the line between them, and so does skipping some trials, wh
 (0, 0). Ω90 is where the best of those lines crosses 90%.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,13 +45,15 @@ def omega90(results: Results, runs: Sequence[RunRecord]) -> Crossing:
     draws = np.random.default_rng(0).multinomial(bundles, np.full(bundles, 1 / bundles), RESAMPLES)
     trials, slots, hits = (totals @ np.vstack([np.ones(bundles), draws]).T).swapaxes(0, 1)
     mean_slots, hit_rates = slots / np.maximum(trials, 1), hits / np.maximum(trials, 1)
-    (value, shares), *resampled = map(cheapest_mix, mean_slots.T, hit_rates.T)
+    value, shares = cheapest_mix(mean_slots[:, 0], hit_rates[:, 0])
     if bundles == 1:
         return Crossing((value, np.nan, np.nan), shares)
     # Hesterberg's expanded percentiles, since the plain ones are too narrow on a few links.
     tail = ndtr(stdtrit(bundles - 1, 0.025) * np.sqrt(bundles / (bundles - 1)))
     # Order statistics, since interpolating towards an infinite value gives NaN.
-    low, high = np.quantile([mix[0] for mix in resampled], [tail, 1 - tail], method="nearest")
+    lines = _lines(mean_slots[:, 1:], hit_rates[:, 1:])
+    resampled = np.min([costs.min(axis=0) for costs, _ in lines], axis=0)
+    low, high = np.quantile(resampled, [tail, 1 - tail], method="nearest")
     return Crossing((value, min(float(low), value), max(float(high), value)), shares)
 
 
@@ -61,17 +63,27 @@ def cheapest_mix(slots: Floats, hit_rates: Floats) -> tuple[float, Floats]:
     >>> cheapest_mix(np.array([10.0, 20.0]), np.array([0.8, 1.0]))
     (15.0, array([0.5, 0.5]))
     """
-    # A mean of shares can fall a rounding error short of a target that it meets.
-    slots, rates = np.append(slots, 0.0), np.append(hit_rates, 0.0).round(12)
-    below, above = np.flatnonzero(rates < TARGET), np.flatnonzero(rates >= TARGET)
-    if not above.size:
+    costs, upper = np.array(list(_lines(slots[:, None], hit_rates[:, None])))[..., 0].swapaxes(0, 1)
+    below, above = np.unravel_index(costs.argmin(), costs.shape)
+    if np.isinf(costs[below, above]):
         return np.inf, np.full(len(hit_rates), np.nan)
-    upper = (TARGET - rates[below, None]) / (rates[above] - rates[below, None])
-    costs = (1 - upper) * slots[below, None] + upper * slots[above]
-    best = np.unravel_index(costs.argmin(), costs.shape)
-    shares = np.zeros(len(rates))
-    shares[[below[best[0]], above[best[1]]]] = 1 - upper[best], upper[best]
-    return float(costs[best]), shares[:-1]
+    shares = np.zeros(len(costs))
+    shares[[below, above]] = 1 - upper[below, above], upper[below, above]
+    return float(costs[below, above]), shares[:-1]
+
+
+def _lines(slots: Floats, hit_rates: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """For each point in turn, and then (0, 0): where its lines up to the others cross the target.
+
+    Each gives the slots there, which are infinite for a line that does not cross, and the upper
+    point's share. All shapes are (points, resamples).
+    """
+    # A mean of shares can fall a rounding error short of a target that it meets.
+    hit_rates = hit_rates.round(12)
+    for start, rate in [*zip(slots, hit_rates, strict=True), (0.0, 0.0)]:
+        crosses = (rate < TARGET) & (hit_rates >= TARGET)
+        upper = (TARGET - rate) / np.where(crosses, hit_rates - rate, 1)
+        yield np.where(crosses, (1 - upper) * start + upper * slots, np.inf), upper
 
 
 def _totals(results: Results, run: RunRecord, bundle: Ints, bundles: int) -> Floats:
