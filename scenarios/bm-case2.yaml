@@ -33,6 +33,7 @@ agents:
 cases:
   UMa at 30 km/h: {}
   UMa at 60 km/h: {motion.speed_mps: 16.667}
+  60 km/h with a model of 30: {motion.speed_mps: 16.667, training.speed_mps: 8.333}
   UMi at 30 km/h: {channel.model: umi}
   UMi with a model of UMa: {channel.model: umi, training.channel: uma}
 

@@ -24,6 +24,8 @@ class Training(Options):
     """Another site to learn from, written like the scenario's own `channel`, in place of folds."""
     trials: int | None = Field(None, ge=1, le=10_000_000)
     """How many sweeps to learn from. Default: 2,000 of a drawn channel, or all of a file's."""
+    speed_mps: float | None = Field(None, ge=0, le=1e4)
+    """How fast the UEs of a drawn channel move in training. Default: `motion.speed_mps`."""
 
     @field_validator("channel", mode="before")
     @classmethod

@@ -57,6 +57,7 @@ def test_a_training_works_out_any_part_that_has_not_come_back():
         ({"channel.model": "umi", "training.channel": "uma"}, True),
         ({"channel.model": "umi"}, False),
         ({"motion.speed_mps": 6}, False),
+        ({"motion.speed_mps": 6, "training.speed_mps": 5}, True),
         ({"training.trials": 61}, False),
         ({"link.bandwidth_mhz": 50}, False),
     ],

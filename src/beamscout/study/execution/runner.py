@@ -72,8 +72,9 @@ def _complete(schedule: Schedule | TrainingSchedule, unit: str, execution: Execu
         batches = run_locally(schedule, execution.workers, execution.timeout_s)
     with closing(batches), progress_bar(schedule.left, execution.progress, unit) as advance:
         for finished in batches:
+            left = schedule.left
             schedule.keep(finished)
-            advance(len(finished))
+            advance(left - schedule.left)
 
 
 def _versioned(runs: list[Run], store: Store) -> list[Run]:

@@ -66,7 +66,9 @@ def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> 
     if training.channel:
         source = _other_site(setup, point, setups)
     count, folds = source.channel.link_count, np.zeros(1, int)
-    moves = bool(setup.motion.speed_mps or setup.motion.rotation_deg_per_s)
+    if training.speed_mps is not None:
+        source = _at_speed(source, training.speed_mps, point)
+    moves = bool(source.motion.speed_mps or source.motion.rotation_deg_per_s)
     if count is None:
         _check_drawn(setup, point)
         instants = _sweeps_per_link(setup) if moves else 1
@@ -101,6 +103,16 @@ def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> 
     key = digest([links, source.link.model_dump(mode="json")])
     is_shared = pairs <= SHARED_PAIRS and most * pairs <= SHARED_READINGS
     return TrainingSet(key, source, sweeps, folds, shared_key if is_shared else None)
+
+
+def _at_speed(source: Setup, speed_mps: float, point: Document) -> Setup:
+    if source.channel.link_count:
+        raise point.error((*AT, "speed_mps"), "a file's links move as the file says")
+    motion = source.motion.model_copy(update={"speed_mps": speed_mps})
+    source = source.model_copy(update={"motion": motion})
+    if reason := source.channel.refusal(source):
+        raise point.error((*AT, "speed_mps"), reason)
+    return source
 
 
 def _sweeps_per_link(setup: Setup) -> int:

@@ -23,6 +23,7 @@ from beamscout.sim.links.ports import EndsResponse
 from beamscout.sim.live_link import LiveLink
 from beamscout.sim.paths import Paths
 from beamscout.sim.protocol.burst import Burst
+from beamscout.sim.sweeps import first_sweeps
 from beamscout.study.execution.progress import progress_bar
 from beamscout.study.scenario.loading import ScenarioSource
 from beamscout.tools.learning.sweep_point import SweepPoint
@@ -72,6 +73,10 @@ class LinkData:
 
     def __iter__(self) -> Iterator[Sweep]:
         trials, blocks, users = self._layout
+        if blocks == users == 1 and not self._setup.blockage.rate_per_s:
+            for snr, rse, context in first_sweeps(self._setup, trials):
+                yield Sweep(snr.copy(), rse.astype(MATRICES["rse"]), context)
+            return
         for trial in range(trials):
             links = [LiveLink.drawn(self._setup, trial, user) for user in range(users)]
             for block, user in np.ndindex(blocks, users):
