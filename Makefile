@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := $(BIN)/beamscout run
 STUDIES := quickstart reference munich coherent hardware mobility block-length feedback blockage \
-	munich-walk site large-arrays multi-user nr-fr2 wigig leaderboard
+	munich-walk site site-training large-arrays multi-user nr-fr2 wigig bm-case1 bm-case2 leaderboard
 
 DEMO_AGENTS := agents=[exhaustive, {agent: mlp, label: mlp-trained, trained: true}]
 
