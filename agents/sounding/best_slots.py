@@ -12,8 +12,8 @@ PAIRS_AT_ONCE = 2**20
 def best_slots(priority: Floats, sounded: Array, slots: int, chains: int) -> Probe:
     """Give each slot the UE beam of the best pair that is left, and that beam's best pairs."""
     rows = np.argsort(-priority.max(axis=1, where=~sounded, initial=-np.inf), kind="stable")[:slots]
-    ranked = np.empty((len(rows), priority.shape[1]), np.int32)
-    firsts = np.empty(ranked[:, ::chains].shape)
+    ranked: Array = np.empty((len(rows), priority.shape[1]), np.int32)
+    firsts: Floats = np.empty(ranked[:, ::chains].shape)
     step = max(1, PAIRS_AT_ONCE // priority.shape[1])
     for part in (slice(start, start + step) for start in range(0, len(rows), step)):
         left = np.where(sounded[rows[part]], -np.inf, priority[rows[part]])
