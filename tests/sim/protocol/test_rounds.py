@@ -40,7 +40,6 @@ def test_each_block_has_the_whole_cap_and_the_agent_is_told_it():
     assert [row["rounds"] for row in rows] == agent.told == [2, 2, 2]
 
 
-@pytest.mark.xfail(reason="a run's world leaves out budget.rounds, so these runs share one cap")
 def test_a_study_fails_only_the_trials_that_go_past_the_cap():
     keys = {"trials": 2, "agents": [Probing], "sweep": {"budget.rounds": [2, 3]}}
     study = beamscout.run({**LINK, "budget": {"slots": 9}, **keys}, workers=1)

@@ -40,7 +40,7 @@ class Run:
     setup: Setup
     agent: AgentSpec
     world: str
-    """The same for runs that differ only in agent and budget, and so can share a drawn channel."""
+    """The same for runs that differ only in agent and slots, and so can share a drawn channel."""
     training: TrainingSet | None = None
     """What the agent learns from, if it has to be trained."""
     training_settings: dict[str, Any] | None = None

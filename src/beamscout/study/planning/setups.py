@@ -49,7 +49,9 @@ class Setups:
                 cause = f"blocks × users is {rows:,}, past the limit of {MAX_ROWS_PER_TRIAL:,}"
                 raise point.error(("timing", "blocks"), cause)
             self.read_files(setup, point)
-            self._known[written] = setup, self.hash_of(setup, "budget", "training")
+            # A world's runs are played on one setup, and only their slots are passed beside it.
+            world = [self.hash_of(setup, "budget", "training"), setup.budget.rounds]
+            self._known[written] = setup, digest(world)
         return self._known[written]
 
     def read_files(self, setup: Setup, point: Document) -> None:
