@@ -1,5 +1,6 @@
 """Chooses `scout`'s next slots.
 
-`rounds` divides a round between two kinds of planning. `scan` looks for a ray that no reading has
-detected yet, and `refine` tells apart the answers that the detected rays leave open.
+`sweep` is the first round. `rounds` sizes every round, and fills the later ones from two kinds of
+slot: `scan` looks for a ray that no reading has detected yet, and `refine` tells apart the answers
+that the detected rays leave open.
 """

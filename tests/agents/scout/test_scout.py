@@ -98,9 +98,9 @@ def test_it_sounds_a_codebook_whose_weights_were_printed_short(tmp_path):
     assert rows["hit"].sum() >= 4
 
 
-def test_a_lower_confidence_stops_no_later():
+def test_a_lower_confidence_stops_sooner():
     quick, careful = (run(10, partial(Scout, confidence=c), **SMALL) for c in (0.5, 0.99))
-    assert (quick["pilot_slots"] <= careful["pilot_slots"]).all()
+    # The confidence decides when the answer is sounded, so single trials take different courses.
     assert quick["pilot_slots"].sum() < careful["pilot_slots"].sum()
 
 
