@@ -86,3 +86,13 @@ class LiveLink:
         """What the BS learns of a probe whose pilots fill the slots from `start`."""
         self.until(start + len(burst))
         return self.reported(self.measured(burst, start))
+
+    def sound(self, burst: Burst, asked: int, is_first: bool) -> tuple[Array, int]:
+        """The same for a lone user's probe that waits for its signal, and when its pilots end."""
+        signal, parts, now = self.timing.signal_of(is_first), [], asked
+        step = signal.beams if signal.period_slots else len(burst)
+        for pilots in (burst[first : first + step] for first in range(0, len(burst), step)):
+            start = signal.next_burst(now)
+            self.until(now := start + len(pilots) * signal.symbols)
+            parts.append(self.measured(pilots, start, signal.symbols))
+        return self.reported(np.concatenate(parts)), now

@@ -140,3 +140,25 @@ def test_a_sweep_of_the_direction_keeps_each_ones_chains():
     sweep = {"link.direction": ["uplink", "downlink"]}
     study = beamscout.run({**SMALL, "trials": 2, "agents": ["exhaustive"], "sweep": sweep})
     assert study.summary["pilot_slots"].tolist() == [16, 64]
+
+
+def test_the_environment_rewards_what_a_study_scores():
+    class Policy(beamscout.PolicyAgent):
+        probe_slots = 4
+
+        def act(self, observation):
+            sounded = int(observation["sounded"].sum())
+            if observation["slots_left"]:
+                return [0, *np.c_[[1] * 4, sounded + np.arange(4)].ravel()]
+            return [1, *divmod(int(observation["rse"].argmax()), 16)] + [0] * 6
+
+    signals = {"ssb": {"period_slots": 70, "beams": 3}, "csi_rs": {"period_slots": 64}}
+    link = {"report": {"beams": 2, "error_db": 2, "delay_slots": 9}, "max_rate": 3}
+    timing = {"blocks": 3, "block_slots": 600, "feedback_slots": 5, **signals}
+    keys = {"timing": timing, "budget": {"slots": 12}, "motion": {"speed_mps": 1}}
+    env = beamscout.Env(SMALL | keys | {"link": DOWN | link}, probe_slots=4)
+    (observation, _), rewards, done = env.reset(options={"trial": 0}), [], False
+    while not done:
+        observation, reward, done, _, scores = env.step(Policy().act(observation))
+        rewards += [reward] * bool(scores)
+    np.testing.assert_allclose(rewards, rows(Policy, link, **keys)["effective_rate"])

@@ -105,13 +105,16 @@ class Env(gymnasium.Env[Observation, Array]):
         state, step = self._state, self._view.meaning(action)
         if isinstance(step, Probe):
             burst = state.check(step)
-            self._now += self.task.feedback_slots * bool(state.soundings)
-            state.record(burst, readings := self._live.read(burst, self._now))
-            self._now += len(burst)
+            is_first, timing = not state.soundings, self._live.timing
+            asked = self._now + timing.feedback_slots * (not is_first)
+            readings, end = self._live.sound(burst, asked, is_first)
+            state.record(burst, readings)
+            self._now = end + self._live.report_slots
+            self._pilot_slots += len(burst) * timing.signal_of(is_first).symbols
             self._view.record(step, readings)
             return self._view.observation(), 0.0, False, False, {}
         state.decide(step)
-        self._now += self.task.feedback_slots
+        self._now += self._live.timing.feedback_slots
         # An alignment that outlasts its block is used for the rest of the block where it ends.
         following = max(state.task.block + 1, math.ceil(self._now / self.task.block_slots))
         reward, scores = self._scored(min(following, self._episodes.blocks) * self.task.block_slots)
@@ -122,7 +125,7 @@ class Env(gymnasium.Env[Observation, Array]):
 
     def _begin(self, block: int, serving: tuple[int, int]) -> None:
         task = self._live.task_in(block)
-        self._now = block * task.block_slots
+        self._now, self._pilot_slots = block * task.block_slots, 0
         self._state, self._view = AlignmentState(task), PolicyView(task, self.probe_slots, serving)
 
     def _scored(self, stop: int) -> tuple[float, dict[str, Any]]:
@@ -132,10 +135,20 @@ class Env(gymnasium.Env[Observation, Array]):
         loss_db = float(choice_scores(link.snr_matrix(now), *state.pair, state.task)["loss_db"])
         scores = {"hit": loss_db <= HIT_DB, "loss_db": loss_db}
         scores |= {"pilot_slots": state.pilot_slots, "rounds": state.rounds}
+        earlier = self._rate_while_aligning(min(now, stop)) if self.reward == "rate" else 0.0
         if stop <= now:
-            return 0.0, scores
+            return earlier, scores
         worth = link.mean_rate(*state.pair, now, stop) if self.reward == "rate" else scores["hit"]
-        return (stop - now) / self.task.block_slots * worth, scores
+        return earlier + (stop - now) / self.task.block_slots * worth, scores
+
+    def _rate_while_aligning(self, end: int) -> float:
+        """On a downlink, the last block's pair carries data in the slots without pilots."""
+        live, serving = self._live, self._view.serving
+        start = self._state.task.block * self.task.block_slots
+        slots = end - start - self._pilot_slots
+        if live.receiver.settings.direction == "uplink" or serving == NO_PAIR or slots <= 0:
+            return 0.0
+        return slots / self.task.block_slots * live.link.mean_rate(*serving, start, end)
 
 
 def _observation_space(task: Task) -> spaces.Space[Any]:

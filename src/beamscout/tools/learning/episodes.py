@@ -12,7 +12,7 @@ from beamscout.core.types import Ints
 from beamscout.sim.links.scan_link import ScanLink
 from beamscout.sim.live_link import LiveLink
 from beamscout.sim.receiver.readings import Receiver
-from beamscout.sim.settings.sections import LinkSettings
+from beamscout.sim.settings.sections import LinkSettings, Timing
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 from beamscout.sim.sweeps import UNSCORED_TRIALS
@@ -73,9 +73,9 @@ class SweepEpisodes:
         # A sweep holds its noise and its rounding already.
         receiver = Receiver(LinkSettings(), self.task.bs.codebook, Streams(0, 0))
         link = ScanLink(self.dataset.rse[row : row + 1].astype(float), [])
-        return LiveLink(
-            link, receiver, self.task, lambda _: None if context is None else context[row]
-        )
+        timing = Timing(feedback_slots=self.task.feedback_slots)
+        known = None if context is None else context[row]
+        return LiveLink(link, receiver, self.task, lambda _: known, timing=timing)
 
 
 def _unscored(setup: Setup, scored_links: int) -> Ints:
