@@ -166,3 +166,11 @@ def test_trained_agents_stand_apart_with_the_size_of_their_training_set():
     figure = dict(leaderboard_figures(Board(study)))["leaderboard"]
     assert "trained, codebook (7 sweeps)" in [text.get_text() for text in figure.axes[0].texts]
     assert all(title in study._repr_html_() for title in ("Top-1", "Mean loss", "Training sweeps"))
+
+
+def test_a_key_that_one_agent_varies_comes_before_the_scores():
+    other = {"agent": "best_sounded", "label": "other", "vary": {"link.noise": ["mean"]}}
+    agents = [{"agent": "best_sounded", "vary": {"budget.slots": [1, 2]}}, other]
+    ends = {"ue": {"antennas": 2}, "bs": {"antennas": 4}}
+    ranking = leaderboard(beamscout.run({**ends, "trials": 2, "agents": agents}))
+    assert list(ranking)[:3] == ["link.noise", "group", "agent"]

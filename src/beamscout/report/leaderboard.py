@@ -24,6 +24,9 @@ def ranking_of(board: Board) -> pd.DataFrame:
         for cells, ranked in standings.items()
         for standing in ranked
     )
+    # A key that only some links have would otherwise come after the scores.
+    keys = list(dict.fromkeys(key for cells in standings for key in dict(cells)))
+    ranking = ranking[[*keys, *(name for name in ranking if name not in keys)]]
     has_trained = any(freedoms.trained for freedoms in board.freedoms.values())
     return ranking if has_trained else ranking.drop(columns="training_sweeps", errors="ignore")
 
