@@ -12,8 +12,8 @@ from beamscout.agents.learners.trained.classifier import (
 )
 from beamscout.agents.learners.trained.examples import Examples, Links
 from beamscout.agents.learners.trained.scaling import levels_of
+from beamscout.agents.sounding.best_slots import best_slots
 from beamscout.agents.sounding.readings import Readings
-from beamscout.agents.sounding.verifying import best_slots
 from beamscout.core.task import Task
 from beamscout.core.types import Array, Floats, Ints
 

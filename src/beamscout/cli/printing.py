@@ -13,6 +13,7 @@ SHOWN = {
     "slots": ("slots", "{:.1f}"),
     "hit_rate": ("hit rate", "{:.1%}"),
     "top1": ("top-1", "{:.1%}"),
+    "top2": ("top-2", "{:.1%}"),
     "top3": ("top-3", "{:.1%}"),
     "top5": ("top-5", "{:.1%}"),
     "loss_db": ("mean loss", "{:.1f} dB"),

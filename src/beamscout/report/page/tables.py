@@ -26,6 +26,7 @@ SCORES = {
     "wait_slots": ("Wait (slots)", "{:,.1f}"),
     "fairness": ("Fairness", "{:.3f}"),
     "top1": ("Top-1", "{:.1%}"),
+    "top2": ("Top-2", "{:.1%}"),
     "top3": ("Top-3", "{:.1%}"),
     "top5": ("Top-5", "{:.1%}"),
     "loss_db": ("Mean loss (dB)", "{:.1f}"),

@@ -111,3 +111,11 @@ def test_every_sounding_keeps_to_the_rounds_under_a_report(sounding, rounds):
     (row,) = simulate(setup, lambda: agent, 0)
     assert (row["rounds"], row["pilot_slots"]) == (rounds, 10)
     assert row["shaped_beams"] == (sounding in ("wide", "learned"))
+
+
+@pytest.mark.parametrize("sounding", ["even", [9, 2, 30]])
+def test_the_baseline_sounds_the_same_set_b(sounding, street):
+    site, agent = street(5, 4), MLP(trained=True, sounding=sounding, steps=1)
+    agent.fit(site)
+    state = played(agent_class("best_sounded")(sounding=sounding), site.task, site.rse[0])
+    np.testing.assert_array_equal(state.soundings[0][0].bs, agent.model["bs"])
