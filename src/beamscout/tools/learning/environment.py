@@ -81,7 +81,7 @@ class Env(gymnasium.Env[Observation, Array]):
         given = {"scenario": scenario, "overrides": overrides, "point": point, "links": self.links}
         given |= {"probe_slots": probe_slots, "reward": reward}
         self.spec = EnvSpec("beamscout/Alignment-v0", "beamscout:Env", kwargs=given)
-        self._is_running = False
+        self._is_running, self._now, self._pilot_slots = False, 0, 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -125,7 +125,8 @@ class Env(gymnasium.Env[Observation, Array]):
 
     def _begin(self, block: int, serving: tuple[int, int]) -> None:
         task = self._live.task_in(block)
-        self._now, self._pilot_slots = block * task.block_slots, 0
+        self._now = block * task.block_slots
+        self._pilot_slots = 0
         self._state, self._view = AlignmentState(task), PolicyView(task, self.probe_slots, serving)
 
     def _scored(self, stop: int) -> tuple[float, dict[str, Any]]:
