@@ -299,3 +299,29 @@ def test_nothing_is_unpickled(tmp_path, name, save):
     with pytest.raises(InputError, match="pickled"):
         read(tmp_path, content, name)
     assert not (tmp_path / "touched").exists()
+
+
+SWEEPS = pd.DataFrame(
+    {"Sweep No.": [1, 2, 3, 4], "Pass": [7, 7, 9, 9], "time_s": [0, 0.5, 8, 8.25]}
+    | {"Room": list("abba"), "Beam 1": [-70, -61, -75, -72], "Beam 2": [-63, -77, -64.5, -69]}
+    | {"Beam 3": [-80.5, -66, -71, -62], "Beam 4": [-68, -79.5, -73, -74]}
+)
+
+
+@pytest.mark.parametrize("dropped", [[], ["Sweep No."], ["Sweep No.", "time_s", "Room"]])
+def test_a_row_per_sweep_keeps_its_pass_and_its_time(tmp_path, dropped):
+    text = "Drive tests\n" + SWEEPS.drop(columns=dropped).to_csv(index=False)
+    scans = read(tmp_path, text)[0]
+    assert 10 * np.log10(scans.power[:, 0]) == pytest.approx(SWEEPS.iloc[:, -4:].to_numpy())
+    assert (scans.passes.numbers.tolist(), scans.passes.names) == ([0, 0, 1, 1], ["7", "9"])
+    if "time_s" not in dropped:
+        assert scans.times_s.tolist() == [0, 0.5, 8, 8.25]
+        assert scans.column("room").tolist() == [0, 1, 1, 0]
+
+
+def test_a_row_per_sweep_may_have_its_own_name_for_the_pass(tmp_path):
+    text = SWEEPS.drop(columns="time_s").rename(columns={"Pass": "Drive"}).to_csv(index=False)
+    assert read(tmp_path, text)[0].power.shape == (4, 1, 4)
+    assert read(tmp_path, text, columns={"pass": "Drive"})[0].passes.names == ["7", "9"]
+    with pytest.raises(InputError, match="no column Lap"):
+        read(tmp_path, text, columns={"pass": "Lap"})

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -66,6 +67,25 @@ def long_scans(table: Table, request: Request) -> Scans:
     layout = "a row per reading, ids from the file"
     values_in = partial(table.value_of_each, group_of_row=scan, noun="scan")
     return Scans(matrices, unit, names, ue_beams, bs_beams, passes, scan_times_s, layout, values_in)
+
+
+def scan_columns(table: Table, key: str, request: Request) -> list[int]:
+    """Where a table has `pass` or `time_s`. A column that the user has named must be there."""
+    names = request.form.column_names()[key]
+    if key in request.form.columns:
+        return [table.column(name) for name in names]
+    return [] if (position := table.find(key)) is None else [position]
+
+
+def with_row_columns(scans: Scans, table: Table, request: Request) -> Scans:
+    """Scans of a row each, with what the table's other columns say of them."""
+    passes, times = (scan_columns(table, key, request) for key in ("pass", "time_s"))
+    return replace(
+        scans,
+        passes=Passes(*_groups(table, passes)) if passes else None,
+        times_s=_times_s(table, times[0], request.timed) if times else None,
+        column=partial(table.value_of_each, group_of_row=np.arange(len(table)), noun="scan"),
+    )
 
 
 def _find_columns(table: Table, request: Request) -> dict[str, list[int]]:

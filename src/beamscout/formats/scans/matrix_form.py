@@ -7,7 +7,7 @@ import numpy as np
 
 from beamscout.core.types import Bools
 from beamscout.formats.scans.long_arrays import doubt_bare_rows, numbered
-from beamscout.formats.scans.long_form import long_scans
+from beamscout.formats.scans.long_form import long_scans, with_row_columns
 from beamscout.formats.scans.matrix_axes import AXES, Axes, matrix_axes
 from beamscout.formats.scans.matrix_ids import Matrix, numeric_ids, text_matrix
 from beamscout.formats.scans.names import shared_stem, unit_in
@@ -45,7 +45,7 @@ def table_scans(table: Table, request: Request) -> Scans:
         if doubt_bare_rows(rows.cells.to_numpy(float), request):
             return long_scans(rows, request)
     if matrix := text_matrix(table, request.form.ids, request):
-        if matrix.row_ids is None:
+        if matrix.row_ids is None and "scan" not in matrix.titles:
             kept = _counted(~np.isnan(matrix.values).all(axis=1), request.sizes.get("ue"))
             matrix = replace(matrix, values=matrix.values[:kept])
         return matrix_scans(matrix, request)
@@ -97,9 +97,12 @@ def matrix_scans(matrix: Matrix, request: Request) -> Scans:
     every = [*beams, *(axis for axis in AXES if axis not in beams)]
     power = power.reshape([len(beams[axis].ids) if axis in beams else 1 for axis in every])
     power = np.ascontiguousarray(power.transpose([every.index(axis) for axis in AXES]))
-    scans = [str(name) for name in beams["scan"].ids] if "scan" in beams else ["0"]
+    names = [str(name) for name in beams["scan"].ids] if "scan" in beams else ["0"]
     layout = _in_words(axes, matrix)
-    return Scans(power, unit, scans, beams.get("ue"), beams.get("bs"), layout=layout)
+    scans = Scans(power, unit, names, beams.get("ue"), beams.get("bs"), layout=layout)
+    if axes[0] == "scan" and matrix.table is not None and len(matrix.table) == len(names):
+        return with_row_columns(scans, matrix.table, request)
+    return scans
 
 
 def _in_words(axes: Axes, matrix: Matrix) -> str:

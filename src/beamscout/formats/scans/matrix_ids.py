@@ -9,6 +9,7 @@ from beamscout.core.types import Floats, Ints
 from beamscout.formats.files import quoted
 from beamscout.formats.options import Ids
 from beamscout.formats.scans.id_lines import could_be_ids, lies_apart
+from beamscout.formats.scans.long_form import scan_columns
 from beamscout.formats.scans.names import axis_in, stem, unit_in
 from beamscout.formats.scans.options import Request
 from beamscout.formats.tables.dialect import is_word
@@ -27,6 +28,8 @@ class Matrix:
     """What else the file calls the rows or the values, such as its corner."""
     lines: Ints | None = None
     """The line of each row."""
+    table: Table | None = None
+    """The same rows with all of their columns, if they are under a header."""
 
 
 def numeric_ids(
@@ -142,7 +145,8 @@ def _below_header(table: Table, stated: Ids | None, request: Request) -> Matrix:
     names = table.names
     if stated is False or stated == "column":
         raise table.header_error("`ids` says that the first row is readings, but it holds names")
-    columns = [i for i, name in enumerate(names) if has_digit(name)]
+    passes, times = (scan_columns(table, key, request) for key in ("pass", "time_s"))
+    columns = [i for i, name in enumerate(names) if has_digit(name) and i not in passes + times]
     if stated and 2 * len(columns) < len(names):
         columns = [i for i, name in enumerate(names) if name][stated is True and bool(names[0]) :]
     elif len(columns) > 1 and stated != "row":
@@ -160,11 +164,14 @@ def _below_header(table: Table, stated: Ids | None, request: Request) -> Matrix:
         keep = request.option("ids", True if columns[0] else "row")
         cause = f"the column {quoted(odd[0])} is not named as the beams are; remove it, or add"
         request.doubt(f"{cause} {keep} if it is a beam", table.header_line)
-    before = [i for i in range(columns[0]) if table.cells[i].notna().any()]
+    before = [i for i in range(columns[0]) if table.cells[i].notna().any() and i not in passes]
     # Of several columns before the beams, the ids are in the one whose name says the most.
     side = max(before, key=lambda i: (bool(axis_in(names[i])), bool(names[i])), default=None)
     unnamed = [i for i in range(columns[0], table.width) if not names[i]]
-    return _with_header(table, sorted(columns + unnamed), side)
+    is_sweeps = (passes or times) and (side is None or not axis_in(names[side]))
+    table = table.without_empty_cells() if is_sweeps else table
+    matrix = _with_header(table, sorted(columns + unnamed), side)
+    return replace(matrix, titles=["scan", *matrix.titles]) if is_sweeps else matrix
 
 
 def _with_header(table: Table, columns: list[int], side: int | None) -> Matrix:
@@ -199,7 +206,7 @@ def _framed(
     if not columns:
         raise table.header_error("there are no readings beside the ids")
     row_ids = None if side is None else distinct_labels(table, side, totals=False)
-    return Matrix(table.readings(columns), row_ids, ids, titles, table.file_lines)
+    return Matrix(table.readings(columns), row_ids, ids, titles, table.file_lines, table)
 
 
 def _numbers(table: Table) -> Floats:

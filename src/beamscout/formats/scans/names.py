@@ -16,7 +16,7 @@ _BEAM = "(beams?|sectors?|angles?|azimuth)?(ids?|idx|index)?(deg)?"
 AXIS_NAMES: dict[Axis, str] = {
     "ue": f"ue{_BEAM}",
     "bs": f"(bs|gnb){_BEAM}",
-    "scan": "(scan|sweep|time|timestamp)(s|ms|id|idx|index)?",
+    "scan": "(scan|sweep|sample|snapshot|time|timestamp)(s|ms|id|idx|index|no|nr|num|number)?",
 }
 
 

@@ -133,7 +133,7 @@ class Scans:
     layout: str = ""
     """How the file was laid out, in words."""
     column: Callable[[str], Ints] | None = None
-    """In the long form: gives the index of each scan's value in the column of that name."""
+    """For a table of readings or of sweeps: gives the index of each scan's value in a column."""
 
     @property
     def in_db(self) -> bool:

@@ -101,6 +101,8 @@ def _in_words(scans: Scans) -> str:
         beams = f"{ue * bs} {'UE' if scans.ue else 'BS'} beams"
     readings = int(np.count_nonzero(~np.isnan(scans.power)))
     size = f"{count:,} scans of {beams}" if count > 1 else beams
+    if scans.passes and len(scans.passes.names) > 1:
+        size += f" in {len(scans.passes.names):,} passes"
     return (
         f"{size}, {scans.layout}, {readings:,} reading{'s' * (readings != 1)}, {UNITS[scans.unit]}"
     )

@@ -56,6 +56,8 @@ def _from_table(table: Table, request: Request) -> Scans:
             return matrix_scans(bare_matrix(table, request), request)
         if _is_matrix(table, form):
             return table_scans(table, request)
+    elif table.names and form.columns.keys() <= {"pass", "time_s"} and _is_matrix(table, form):
+        return table_scans(table, request)
     if form.axes:
         raise table.header_error("`axes` is for a matrix, and this is a row per reading")
     return long_scans(table if table.names else numbered(table), request)
