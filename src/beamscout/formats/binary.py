@@ -21,13 +21,29 @@ def is_binary(file: Path) -> bool:
 
 
 def read_numbers(file: Path, variable: str | None = None) -> Array:
-    """A numeric array: the one named, or else the only one."""
+    """A numeric array: the one named, or else the only one. `data.H` is a MATLAB struct's field."""
     if variable is None:
         variable = chosen_variable(file, array_shapes(file), None)
-    values = read_array(file, variable)
+    is_matlab = file.suffix.lower() == ".mat"
+    name, *fields = variable.split(".") if is_matlab else [variable]
+    values = read_array(file, name)
+    while is_matlab and isinstance(values, np.ndarray) and values.dtype.names and values.size == 1:
+        held = {f"{name}.{field}": values[field].item() for field in values.dtype.names}
+        shapes = {each: np.shape(value) for each, value in held.items()}
+        name = chosen_variable(file, shapes, f"{name}.{fields.pop(0)}" if fields else None)
+        values = held[name]
     if not isinstance(values, np.ndarray) or values.dtype.kind not in "iufc":
-        raise InputError.at(file, None, f"{variable} is not a plain array of numbers")
+        raise not_numbers(file, name, np.asarray(values).dtype)
+    if fields:
+        raise InputError.at(file, None, f"{name} is an array, so it has no field '{fields[0]}'")
     return values
+
+
+def not_numbers(file: Path, name: str, kind: np.dtype[Any]) -> InputError:
+    cause = f"{name} is not a plain array of numbers"
+    if file.suffix.lower() == ".mat" and kind.hasobject:
+        cause += "; join the arrays of a cell or struct array in MATLAB, as with cat(3, H{:})"
+    return InputError.at(file, None, cause)
 
 
 def chosen_variable(file: Path, shapes: dict[str, tuple[int, ...]], variable: str | None) -> str:

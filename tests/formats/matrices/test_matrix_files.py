@@ -48,6 +48,7 @@ WRITERS = {
     "packed.npz": lambda file, values: np.savez_compressed(file, H=values, fc=28e9),
     "v5.mat": lambda file, values: savemat(file, {"H": values, "fc": 28e9}),
     "v7.mat": lambda file, values: savemat(file, {"H": values}, do_compression=True),
+    "v7-struct.mat": lambda file, values: savemat(file, {"data": {"H": values, "note": "a"}}),
     "v73.mat": save_v73,
     "struct.mat": lambda file, values: save_v73(file, values, "data/H"),
     "h5py.h5": save_hdf5,
@@ -161,3 +162,17 @@ def test_a_file_that_changes_during_a_study_is_noticed(tmp_path, monkeypatch):
     np.save(file, H[:4])
     with pytest.raises(InputError, match="changed during the study"):
         links[0][0]
+
+
+def test_a_matlab_struct_gives_its_named_field_and_a_cell_says_what_to_do(tmp_path):
+    cell = np.empty(2, object)
+    cell[:] = H[0], H[1]
+    savemat(file := tmp_path / "H.mat", {"data": {"los": H, "nlos": {"H": 2 * H}}, "each": cell})
+    assert (read(file, variable="data.nlos.H") == 2 * H).all()
+    for variable, cause in [
+        ("data.loss", "did you mean 'data.los'"),
+        ("data.los.H", "no field 'H'"),
+        ("each", r"cat\(3, H\{:\}\)"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            read(file, variable=variable)

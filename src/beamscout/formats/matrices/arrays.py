@@ -17,7 +17,13 @@ from beamscout.core.errors import InputError
 from beamscout.core.output import temporary_folder
 from beamscout.core.types import Array
 from beamscout.formats import mat_v73
-from beamscout.formats.binary import MAX_NUMBERS, chosen_variable, npy_header, read_numbers
+from beamscout.formats.binary import (
+    MAX_NUMBERS,
+    chosen_variable,
+    not_numbers,
+    npy_header,
+    read_numbers,
+)
 from beamscout.formats.files import MAX_FILE_BYTES, decoding, naming
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
@@ -158,7 +164,7 @@ def _dataset(file: Path, variable: str | None) -> DiskArray:
 
 def _check_numeric(file: Path, name: str, kind: np.dtype[Any]) -> None:
     if kind.kind not in "iufc" and not _complex_fields(kind):
-        raise InputError.at(file, None, f"{name} is not a plain array of numbers")
+        raise not_numbers(file, name, kind)
 
 
 def _complex_fields(kind: np.dtype[Any]) -> tuple[str, str] | None:
