@@ -142,3 +142,19 @@ def test_an_empty_scenario_is_refused(cli, tmp_path, text):
 def test_an_endless_override_is_refused(cli, value):
     status, _, message = cli("run", "quickstart", "--set", f"agents={value}")
     assert (status, "nest more than" in message) == (2, True)
+
+
+def test_defaults_that_change_a_files_meaning_are_said_once(tmp_path, caplog):
+    np.save(scan := tmp_path / "scan.npy", [-70, -61.5, -75, -72.25])
+    np.save(matrix := tmp_path / "H.npy", np.full((4, 2), 1e-5j))
+    scans = {"channel": {"model": "measured", "file": scan}, "agents": ["exhaustive"]}
+    matrices = SMALL | {"channel": {"model": "matrices", "file": matrix}}
+    for scenario, said, stated in [
+        (scans, "a slot reads 4 BS beams", {"bs.rf_chains": 4}),
+        (matrices, "scaled to 0 dB of SNR", {"link.snr_db": 0}),
+    ]:
+        for overrides, times in (({"sweep.timing.block_slots": [50, 90]}, 1), (stated, 0)):
+            caplog.clear()
+            with caplog.at_level("INFO", "beamscout.formats"):
+                beamscout.run(scenario, overrides, workers=1, report=False)
+            assert caplog.text.count(said) == times

@@ -2,13 +2,17 @@
 
 import json
 import math
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from beamscout.core.errors import InputError
 from beamscout.core.task import MAX_PAIRS
+from beamscout.formats.account import account
+from beamscout.sim.channels.base import FileChannel
 from beamscout.sim.channels.matrices import Matrices
+from beamscout.sim.channels.measured import Measured
 from beamscout.sim.setup import Setup
 from beamscout.study.planning.users_channel import UsersChannels
 from beamscout.study.scenario.document import Document
@@ -28,7 +32,7 @@ class Setups:
         self._is_from_first_release = is_from_first_release
         self.inputs: dict[str, str] = {}
         """The SHA-256 of each file that the setups read."""
-        self._file_digest = cache(file_digest)
+        self._file_digest, self._account = cache(file_digest), cache(account)
         self._known: dict[str, tuple[Setup, str]] = {}
         self._hardware: dict[tuple[str, float], Setup] = {}
         self._channels: dict[str, Any] = {}
@@ -49,6 +53,7 @@ class Setups:
                 cause = f"blocks × users is {rows:,}, past the limit of {MAX_ROWS_PER_TRIAL:,}"
                 raise point.error(("timing", "blocks"), cause)
             self.read_files(setup, point)
+            self._account_for_defaults(setup, data.get("link") or {})
             self._known[written] = setup, self.hash_of(setup, "budget", "training")
         return self._known[written]
 
@@ -73,6 +78,25 @@ class Setups:
         if stated and traced and not math.isclose(stated, traced, rel_tol=1e-3):
             cause = f"the path table was traced at {traced:g} GHz; leave this key out to use that"
             raise point.error(("link", "carrier_ghz"), cause)
+
+    def _account_for_defaults(self, setup: Setup, link_keys: Collection[str]) -> None:
+        """Say once what is assumed of a file, where the scenario is silent on it."""
+        channel, chains = setup.channel, setup.ends[1].rf_chains
+        if isinstance(channel, Measured):
+            if chains > 1 and "rf_chains" not in setup.bs.model_fields_set:
+                self._account(
+                    channel.file,
+                    f"a slot reads {chains} BS beams, the default; if your testbed reads one at "
+                    "a time, add `bs: {rf_chains: 1}`",
+                )
+        elif isinstance(channel, FileChannel):
+            is_unstated = setup.link.tx_power_dbm is None and "snr_db" not in link_keys
+            if is_unstated and getattr(channel, "scale_links", True):
+                self._account(
+                    channel.file,
+                    "each link is scaled to 0 dB of SNR per antenna, the default; to keep the "
+                    "file's path loss, state `link.tx_power_dbm`",
+                )
 
     def hash_of(self, setup: Setup, *left_out: str) -> str:
         """A hash of a setup's sections, and of the contents of their files."""
