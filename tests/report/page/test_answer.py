@@ -142,3 +142,17 @@ def test_a_dead_link_is_no_hit_even_for_the_genie(small_study, path_table):
     for name in ("hit_rate_vs_overhead", "loss_distribution"):
         heights = [max(line.get_ydata()) for line in figures[name].axes[0].lines]
         assert max(heights) == 25
+
+
+def test_scans_with_no_rate_name_the_fewest_slots_that_hit_enough(tmp_path):
+    # Four of the eight beams are hits, so any five include one.
+    np.save(file := tmp_path / "scan.npy", [-60, -80, -60.5, -80.5, -60.25, -81, -60.75, -82])
+    scenario = {
+        "channel": {"model": "measured", "file": file},
+        "bs": {"rf_chains": 1},
+        "trials": 30,
+        "agents": ["exhaustive", "best_sounded"],
+        "sweep": {"budget.slots": [1, 5, 8]},
+    }
+    (text,) = texts(beamscout.run(scenario, workers=1, report=False)).values()
+    assert "best_sounded needs the fewest slots: it gives 100.0%, at 62.5% overhead (5 " in text

@@ -66,3 +66,12 @@ def test_the_command_writes_both_tables(cli, folder):
     assert len(pd.read_csv(folder / "least_overhead.csv")) == 6
     assert set(pd.read_csv(folder / "best_overhead.csv")["block_slots"]) == {50}
     assert cli("overheads", folder, "--hit-rate", 90)[0] == 2
+
+
+def test_scans_with_no_rate_have_a_least_overhead_and_no_best(cli, tmp_path):
+    (scan := tmp_path / "scan.csv").write_text("bs_beam,power_dbm\n0,-70\n1,-61.5\n")
+    scenario = {"channel": {"model": "measured", "file": scan}, "agents": ["exhaustive"]}
+    beamscout.run(scenario, out=tmp_path / "out", workers=1, report=False)
+    status, printed, *_ = cli("overheads", tmp_path / "out")
+    assert status == 0 and "no best overhead" in printed and "DataFrame" not in printed
+    assert cli("overheads", tmp_path / "out", "--block-slots", 50)[0] == 2

@@ -40,6 +40,9 @@ def overheads(
     hidden = "_(?:low|high)$" + ("" if relative_nmse else "|^relative_nmse")
     for name, table in tables.items():
         write_table(output, f"{name}.csv", table)
+        if table.empty:
+            print("These scans have no noise_floor, so they have no rate, and no best overhead.")
+            continue
         shown = table.loc[:, ~table.columns.str.contains(hidden)]
         print(f"{name.replace('_', ' ').capitalize()}:")
         print(shown.to_string(index=False, max_rows=MAX_LINES, float_format="{:.5g}".format), "\n")

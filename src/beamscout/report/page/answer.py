@@ -10,6 +10,7 @@ from beamscout.report.grouping import spaced
 from beamscout.report.page.tracking import is_tracked, when_lost
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import MOST, cell_text
+from beamscout.study.analysis.overheads import USUAL_HIT_RATE
 from beamscout.study.analysis.summary import shared_trials
 
 MAX_ANSWERS = 30
@@ -98,6 +99,7 @@ def _answer(view: View, cells: Cells, ranking: list[Line]) -> Answer:
         details.append(f"{best.run.label} hits in {best.scores['hit_rate']:.1%} of alignments.")
     else:
         details.append("These scans have no noise floor, so no rate is known.")
+        details += _fewest_slots(view, cells)
     details += when_lost(best) if is_tracked(best) else []
     details += [
         f"{line.run.label} failed in {failed:,} of {line.scores['trials']:,} trials, which score 0."
@@ -105,6 +107,22 @@ def _answer(view: View, cells: Cells, ranking: list[Line]) -> Answer:
         if line is not None and (failed := line.scores["failed"])
     ]
     return Answer(_settings(cells), _headline(view, ranking), details)
+
+
+def _fewest_slots(view: View, cells: Cells) -> list[str]:
+    """Hits alone charge nothing for pilots, so this names the cheapest run that hits enough."""
+    enough = [
+        line
+        for line in view.links[cells]
+        if line.scores["hit_rate"] >= USUAL_HIT_RATE and not line.is_exhaustive
+    ]
+    if not enough:
+        return []
+    line = min(enough, key=lambda line: (line.scores["slots"], -line.scores["hit_rate"]))
+    return [
+        f"Of the runs with at least {USUAL_HIT_RATE:.0%} hits, {_name(view, line)} needs the "
+        f"fewest slots: it gives {line.scores['hit_rate']:.1%}, at {_cost(view, line)}."
+    ]
 
 
 def _headline(view: View, ranking: list[Line]) -> str:

@@ -64,6 +64,8 @@ def best_overhead(study: Results, block_slots: Sequence[int] | None = None) -> p
     # Scans with no noise floor have no rate, and so no best overhead.
     runs = {index: run for index, run in runs.items() if run.has_rate}
     is_static = all(_is_static(study, run) for run in runs.values())
+    if block_slots and not runs:
+        raise InputError("block lengths change only the rate, which needs the scans' noise_floor")
     if block_slots and not is_static:
         raise InputError(
             "this study has motion, several blocks or several users, so its rates hold only at "
