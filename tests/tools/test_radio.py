@@ -101,6 +101,26 @@ def test_a_trained_agent_comes_from_its_file(tmp_path):
     beamscout.train({**ENDS, "training": {"trials": 2}, "agents": [Habit]}, "Habit", model)
     with pytest.raises(InputError, match="relative to the noise"):
         beamscout.align(saved, table, **ENDS, unit="dbm")
+    with pytest.raises(InputError, match=r"your_file\.py:Habit"):
+        beamscout.align(model, table, **ENDS, unit="dbm")
+
+
+def test_a_models_file_brings_its_agent_its_budget_and_its_scale(tmp_path):
+    np.save(tmp_path / "site.npy", [DBM - step for step in range(8)])
+    scenario = {
+        "channel": {"model": "measured", "file": tmp_path / "site.npy"},
+        "bs": {"rf_chains": 1},
+        "budget": {"slots": 7},
+        "agents": [{"agent": "mf", "trained": True}],
+    }
+    trained = beamscout.train(scenario, "mf", model := tmp_path / "site.npz")
+    for agent in (model, str(model), trained):
+        result = beamscout.align(agent, table, ue=4, bs=8, unit="dbm")
+        assert (result.ue, result.bs, result.slots) == (2, 5, 7)
+        with pytest.raises(InputError, match="leave noise_floor out"):
+            beamscout.align(agent, table, ue=4, bs=8, unit="dbm", noise_floor=NOISE_DBM)
+    with pytest.raises(InputError, match=r"absent\.npz: no such file"):
+        beamscout.align("absent.npz", table, ue=4, bs=8, unit="dbm")
 
 
 @pytest.mark.parametrize(

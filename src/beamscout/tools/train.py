@@ -59,6 +59,7 @@ def train(
         "options": plain,
         "settings": settings,
         "beams": beams_of(batch.task),
+        "slots": batch.task.budget if learner.code or "slots" in settings else None,
         "has_rate": batch.setup.channel.has_rate,
         "sweeps": len(batch.sweeps),
         "files": sorted(plan.files_of(batch.setup)),

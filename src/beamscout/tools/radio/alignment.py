@@ -2,27 +2,32 @@
 
 import math
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beamscout.agents.base import Agent
+from beamscout.agents.registry import AGENTS
 from beamscout.agents.trainable import Trainable
 from beamscout.core.errors import InputError
 from beamscout.core.protocol import Aligner, is_exhaustive
 from beamscout.core.task import End, Task, exhaustive_slots
 from beamscout.core.types import Floats
-from beamscout.formats.files import checked_options
+from beamscout.formats.files import checked_options, naming
 from beamscout.formats.scans.options import from_linear
 from beamscout.sim.protocol.alignment import AlignmentState
 from beamscout.sim.settings.sections import Budget
+from beamscout.study.planning.model_file import SavedModel
 from beamscout.study.planning.user_code import temporary_imports
 from beamscout.tools.radio.readings import Measure, Radio, measured_floor, read, stated_floor
 from beamscout.tools.replay import reading_matrix
 from beamscout.tools.standalone import AgentMaker, hardware_task, is_instance, stated_end
 
 NEEDS_FLOOR = "align: this model learnt from powers relative to the noise; give the noise_floor"
+TAKES_NO_FLOOR = "align: this model learnt from scans with no noise floor; leave noise_floor out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +74,13 @@ def align(
 ) -> RadioAlignment:
     """Align a real link: the agent chooses the beams, and `measure` reads them.
 
-    `agent` is a name, an entry as a scenario has it, a class or an instance. `measure(ue_beams,
-    bs_beams)` gets indices, (slots,) and (slots, chains), and returns the powers, (slots, chains),
-    in `unit`. An agent that shapes beams gives weights, with a last axis of elements, in place of
-    indices. `ue` and `bs` are each a DFT array's `antennas`, that section of a scenario, or a
-    `Codebook`. `slots` is the budget, by default a tenth of exhaustive search, and `rounds` caps
-    the agent's rounds of feedback, as `budget.rounds` does.
+    `agent` is a name, a saved model's file, an entry as a scenario has it, a class or an instance.
+    `measure(ue_beams, bs_beams)` gets indices, (slots,) and (slots, chains), and returns the
+    powers, (slots, chains), in `unit`. An agent that shapes beams gives weights, with a last axis
+    of elements, in place of indices. `ue` and `bs` are each a DFT array's `antennas`, that section
+    of a scenario, or a `Codebook`. `slots` is the budget: by default the one that a saved model
+    was trained for, or else a tenth of exhaustive search. `rounds` caps the agent's rounds of
+    feedback, as `budget.rounds` does.
 
     `noise_floor` is the reading with no signal, and each reading averages `subcarriers` samples. A
     built-in agent that shapes beams cannot do without the floor: if it is not given, the first
@@ -91,8 +97,10 @@ def align(
     feedback = {"feedback_slots": feedback_slots, "rounds": rounds}
     stated = {"unit": unit, "slots": slots, "noise_floor": noise_floor, "seed": seed}
     radio = checked_options(Radio, told | feedback | stated)
-    maker = AgentMaker.of(agent, {}, "align")
-    player = agent if is_instance(agent) else _new_agent(maker, radio)
+    maker = AgentMaker.of(_entry_of_model(agent), {}, "align")
+    player = agent if is_instance(agent) else _new_agent(maker)
+    if saved := maker.saved_model(player):
+        radio = _as_trained(saved, radio)
     ends = stated_end("ue", ue), stated_end("bs", bs)
     task = _task(maker, player, ends, radio, shaped_beams, context)
     floor, first = stated_floor(radio), AlignmentState(task)
@@ -121,7 +129,31 @@ def align(
     )
 
 
-def _new_agent(maker: AgentMaker, radio: Radio) -> Aligner:
+def _entry_of_model(agent: Any) -> Any:
+    """A saved model's file stands for the entry of the agent that it names."""
+    if not (isinstance(agent, PathLike) or (isinstance(agent, str) and agent.endswith(".npz"))):
+        return agent
+    with naming(file := Path(agent)):
+        content = file.read_bytes()
+    try:
+        name = SavedModel.from_bytes(content).about["agent"]
+    except ValueError as error:
+        raise InputError.at(file, None, str(error)) from None
+    entry = {"agent": name, "model_file": str(file)}
+    if name not in AGENTS:
+        wanted = entry | {"agent": f"your_file.py:{name}"}
+        raise InputError.at(file, None, f"it does not hold the code of {name}; give {wanted}")
+    return entry
+
+
+def _as_trained(saved: SavedModel, radio: Radio) -> Radio:
+    """A model needs its powers on the scale that it learnt, and perhaps the same budget."""
+    if saved.about["has_rate"] != (radio.noise_floor is not None):
+        raise InputError(NEEDS_FLOOR if saved.about["has_rate"] else TAKES_NO_FLOOR)
+    return radio.model_copy(update={"slots": radio.slots or saved.about.get("slots")})
+
+
+def _new_agent(maker: AgentMaker) -> Aligner:
     agent = maker.make()
     if not callable(getattr(agent, "align", None)):
         raise InputError(f"align: {type(agent).__name__} has no align method")
@@ -130,9 +162,6 @@ def _new_agent(maker: AgentMaker, radio: Radio) -> Aligner:
             "align: this agent has to be trained first; give an entry with the model_file that "
             "`beamscout train` wrote, or the agent that beamscout.train returns"
         )
-    saved = maker.saved_model(agent)
-    if saved and saved.about["has_rate"] and radio.noise_floor is None:
-        raise InputError(NEEDS_FLOOR)
     return agent
 
 
