@@ -54,7 +54,9 @@ class Setups:
                 raise point.error(("timing", "blocks"), cause)
             self.read_files(setup, point)
             self._account_for_defaults(setup, data.get("link") or {})
-            self._known[written] = setup, self.hash_of(setup, "budget", "training")
+            # A world's runs are played on one setup, and only their slots are passed beside it.
+            world = [self.hash_of(setup, "budget", "training"), setup.budget.rounds]
+            self._known[written] = setup, digest(world)
         return self._known[written]
 
     def read_files(self, setup: Setup, point: Document) -> None:
