@@ -149,6 +149,19 @@ def test_an_override_wins_over_an_agents_vary():
     assert [run.record.budget_slots for run in found] == [6, 7]
 
 
+def test_an_override_of_the_links_key_wins_over_every_vary_of_it():
+    scenario = {
+        "ue": {"antennas": 4},
+        "bs": {"antennas": 40},
+        "agents": [{"agent": "mf", "vary": {"budget.slots": [3, 4], "link.snr_db": [5]}}],
+        "cases": {"own": None, "other": {"agents.mf.vary": {"budget.slots": [5, 6], "rank": [2]}}},
+    }
+    for override in ({"budget__slots": 20}, {"budget__overhead": 0.5}):
+        assert [run.record.budget_slots for run in runs(scenario, **override)] == [20, 20]
+    assert {run.agent.options["rank"] for run in runs(scenario, agents__mf__rank=5)} == {5}
+    assert runs(scenario, link={"subcarriers": 8})[0].setup.link.snr_db == 5
+
+
 def test_null_means_the_default_and_a_quoted_count_is_a_count():
     found = runs({"bs": {"antennas": "8", "codebook": None}}, agents=None, channel__model=None)
     assert [run.record.label for run in found] == ["exhaustive", "mf", "nmf", "mlp", "sbl"]

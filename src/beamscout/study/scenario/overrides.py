@@ -1,5 +1,6 @@
 """Setting one dotted key of a scenario, as `--set`, a sweep and a case all do."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from beamscout.core.errors import InputError, suggestion
@@ -49,15 +50,16 @@ def set_keys(document: Document, settings: list[tuple[str, Any, str]]) -> None:
 
 
 def apply_overrides(document: Document, overrides: dict[str, Any]) -> None:
-    """An override wins over the file, the file's sweep and its cases included."""
+    """An override wins over the file, its sweep, its cases and its agents' `vary` included."""
     if "trials" in overrides:
         _withdraw_own_trials(document)
     for dotted, value in overrides.items():
         if "sweep" not in overrides:
             _pin(document, document.data.get("sweep"), ("sweep",), dotted, value)
-        for index, entry in enumerate(agent_entries(document)):
-            if dotted.startswith(own := f"agents.{entry_label(entry)}."):
-                _pin(document, entry.get("vary"), ("agents", index, "vary"), dotted, value, own)
+        for own, at, vary in _varied(document):
+            keys = {key for group in vary for key in linked_keys(str(group))}
+            if dotted.startswith(own) or keys & {dotted, *withdrawn_by(dotted)}:
+                _pin(document, vary, at, dotted, value, own)
         cases = document.data.get("cases")
         for case in cases.values() if isinstance(cases, dict) else ():
             if isinstance(case, dict) and any(_top(key) == _top(dotted) for key in case):
@@ -65,6 +67,17 @@ def apply_overrides(document: Document, overrides: dict[str, Any]) -> None:
                     del case[key]
                 case[dotted] = value
     set_keys(document, [(key, value, f"--set {key}") for key, value in overrides.items()])
+
+
+def _varied(document: Document) -> Iterator[tuple[str, Key, dict[Any, Any]]]:
+    """Each `vary` of an entry or of a case, with its agent's prefix and its place."""
+    for index, entry in enumerate(agent_entries(document)):
+        if isinstance(vary := entry.get("vary"), dict):
+            yield f"agents.{entry_label(entry)}.", ("agents", index, "vary"), vary
+    for name, case in document.data.get("cases", {}).items():
+        for key, vary in (case or {}).items():
+            if _top(key) == "agents" and key.endswith(".vary") and isinstance(vary, dict):
+                yield key.removesuffix("vary"), ("cases", name, key), vary
 
 
 def _withdraw_own_trials(document: Document) -> None:
@@ -83,8 +96,9 @@ def _pin(document: Document, axes: Any, at: Key, dotted: str, value: Any, within
         keys = linked_keys(str(group))
         if keys != [own] and any(_replaces(own, key) for key in keys):
             if not all(_replaces(own, key) for key in keys):
-                whole = f"{within}{at[-1]}.{group}"
-                cause = f"the {at[-1]} moves '{group}' together; use --set '{whole}=[[…]]'"
+                kind = "vary" if within else "sweep"
+                whole = f"{within}{kind}.{group}"
+                cause = f"the {kind} moves '{group}' together; use --set '{whole}=[[…]]'"
                 raise InputError(f"--set {dotted}: {cause}")
             del axes[group]
         elif any(f"{own}.".startswith(f"{key}.") for key in keys):
