@@ -83,9 +83,8 @@ def prior_for(subcarriers: int, parameters: ScoutParameters) -> Prior:
     for clusters, rays in np.argwhere(chances):
         # Every split of L into C sizes is equally likely, and (L − 1)! is the Dirichlet's density.
         splits = lgamma(rays) - lgamma(clusters) - lgamma(rays - clusters + 1)
-        log_density[clusters, rays] = (
-            np.log(chances[clusters, rays]) + lgamma(clusters + 1) - splits + lgamma(rays)
-        )
+        orders = lgamma(clusters + 1) + lgamma(rays)
+        log_density[clusters, rays] = np.log(chances[clusters, rays]) + orders - splits
     spreads = np.divide(parameters.spread_deg, 180)
     ranges = [(1 / subcarriers, 1), np.radians(parameters.pattern_error_deg) ** 2, spreads, spreads]
     log_gain = np.log(10) / 10 * np.array([parameters.gain_db, parameters.gain_deviation_db])
@@ -100,11 +99,10 @@ def draw(prior: Prior, parameters: ScoutParameters, size: int, rng: Generator) -
     array([2., 2.])
     """
     rays, _, counts, nuisance = particles = Particles.empty(size, parameters.max_rays)
-    chances = count_probabilities(parameters)
+    chances, bounds = count_probabilities(parameters), np.sort(prior.nuisance_range)
     drawn = rng.choice(chances.size, size, p=chances.ravel())
     counts[:, 0], counts[:, 1] = np.divmod(drawn, chances.shape[1])
-    low, high = prior.nuisance_range.T
-    nuisance[:] = np.exp(low + (high - low) * rng.random(nuisance.shape))
+    nuisance[:] = np.exp(rng.uniform(bounds[:, 0], bounds[:, 1], nuisance.shape))
 
     # A cluster begins at each channel's first ray, and at C − 1 others taken at random.
     owner, ray = np.nonzero(np.arange(parameters.max_rays) < counts[:, 1:])

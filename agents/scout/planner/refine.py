@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import f32
+from beamscout.agents.scout.compiled import f32, new_state
 from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.planner.information import Forecast, information
 from beamscout.agents.scout.planner.shaped_slot import Search, optimise
 from beamscout.agents.scout.prior import GAIN, IS_DETECTED
-from beamscout.agents.scout.random_numbers import new_state
 from beamscout.agents.scout.slots import CENTRE, Slots, direct_slot, shaped_slot
 from beamscout.core.types import Ints
 
@@ -22,8 +21,8 @@ def refining_slots(hits: HitProbability, classes: Ints) -> Iterator[tuple[float,
     slots can tell all of a subsample apart. Later ones are then planned on a new subsample, and
     their information is discounted.
     """
-    read = hits.measurements
-    task, parameters, unplanned, worth = read.task, read.parameters, hits.pairs, 1.0
+    read, unplanned, worth = hits.measurements, hits.pairs, 1.0
+    task, parameters = read.task, read.parameters
     designs = np.zeros((2, AXES, CENTRE + task.chains), np.int64)
     while True:
         members, search, shaped = _subsample(hits, classes)

@@ -6,11 +6,10 @@ import numpy as np
 
 from beamscout.agents.scout import likelihood as row
 from beamscout.agents.scout import prior as column
-from beamscout.agents.scout.compiled import copy, f32, inlined
+from beamscout.agents.scout.compiled import copy, f32, inlined, new_state
 from beamscout.agents.scout.likelihood import Likelihood, log_likelihood
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.prior import GAIN, NUISANCES, RAY_FIELDS, Particles, Prior
-from beamscout.agents.scout.random_numbers import new_state
 from beamscout.core.types import Floats, Ints
 
 ENERGY, PROPOSAL_DENSITY, CHAIN_FIELDS = range(RAY_FIELDS, RAY_FIELDS + 3)
@@ -37,7 +36,7 @@ class Chain(NamedTuple):
     sums: Floats
     """`Σ s_p` and `Σ s_p²`, (2, readings)."""
     centre: Floats
-    """The mean quantiles of the cluster that `clusters.members_of` last counted, (4,)."""
+    """The mean quantiles of the cluster that `moves.members_of` last counted, (4,)."""
 
     @classmethod
     def empty(cls, model: Likelihood, prior: Prior, rng: np.random.Generator) -> "Chain":
@@ -121,8 +120,7 @@ def load(chain: Chain, particles: Particles, i: int) -> None:
     """Start the chain at particle `i`."""
     chain.counts[0], chain.counts[1] = particles.counts[i, 0], particles.counts[i, 1]
     copy(chain.nuisance, particles.nuisance[i])
-    for m in range(chain.model.padded):
-        chain.sums[0, m] = chain.sums[1, m] = 0
+    chain.sums[:] = 0
     for p in range(chain.counts[1]):
         ray, towards = chain.rays[p], chain.beam_gains[p]
         copy(ray, particles.rays[i, p])
@@ -138,10 +136,9 @@ def save(chain: Chain, particles: Particles, i: int) -> None:
     copy(particles.nuisance[i], chain.nuisance)
     fields, snr = chain.model.fields, chain.sums[0]
     for p in range(chain.counts[1]):
-        rank, gain = 0, chain.rays[p, GAIN]
+        rank, gain, deflection = 0, chain.rays[p, GAIN], f32(0)
         for q in range(chain.counts[1]):
             rank += (chain.rays[q, GAIN] > gain) | ((chain.rays[q, GAIN] == gain) & (q < p))
-        deflection = f32(0)
         for m in range(len(snr)):
             own = gain * chain.beam_gains[p, m]
             # This is about the square of what the ray adds to the reading's root.

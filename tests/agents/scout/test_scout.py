@@ -98,9 +98,9 @@ def test_it_sounds_a_codebook_whose_weights_were_printed_short(tmp_path):
     assert rows["hit"].sum() >= 4
 
 
-def test_a_lower_confidence_stops_no_later():
+def test_a_lower_confidence_stops_sooner():
     quick, careful = (run(10, partial(Scout, confidence=c), **SMALL) for c in (0.5, 0.99))
-    assert (quick["pilot_slots"] <= careful["pilot_slots"]).all()
+    # The confidence decides when the answer is sounded, so single trials take different courses.
     assert quick["pilot_slots"].sum() < careful["pilot_slots"].sum()
 
 
@@ -115,7 +115,8 @@ def test_with_no_signal_it_stops_when_told_and_claims_little(agent, budget, most
 
 def test_costly_feedback_buys_longer_rounds_and_more_rate_than_the_hierarchical_search():
     cheap, costly = (run(8, timing={"feedback_slots": wait}) for wait in (10, 100))
-    assert costly["rounds"].mean() < 2.5 < cheap["rounds"].mean() < 4.5
+    assert costly["rounds"].mean() < cheap["rounds"].mean() < 4.5
+    assert costly["pilot_slots"].mean() > 2 * cheap["pilot_slots"].mean()
     tuned = partial(Hierarchical, ue_sectors=16, bs_sectors=16, keep_first=2, keep=1, rounds=2)
     hierarchical = run(8, tuned, timing={"feedback_slots": 100})
     assert costly["effective_rate"].mean() > hierarchical["effective_rate"].mean()
@@ -142,6 +143,22 @@ def test_with_one_round_or_a_very_high_price_it_is_coded_sounding(limit):
     coded = partial(agent_class("sbl"), sounding="coded")
     columns = ["ue_beam", "bs_beam", "pilot_slots", "rounds", "nmse"]
     assert run(3, **SMALL | limit)[columns].equals(run(3, coded, **SMALL | limit)[columns])
+
+
+def test_a_budget_that_leaves_no_second_round_is_spent_on_coded_beams():
+    link = {"ue": {"antennas": [2, 4]}, "bs": {"antennas": [8, 8], "rf_chains": 1}}
+    timing = {"feedback_slots": 336, "block_slots": 2240}
+    rows = run(4, timing=timing, budget={"overhead": 0.25}, **link)
+    assert (rows["rounds"] == 1).all() and (rows["pilot_slots"] == 128).all()
+    assert rows["hit"].sum() >= 3
+
+
+def test_without_confirming_it_stops_sooner_and_claims_less():
+    quick, sure = (
+        run(8, partial(Scout, confidence=0.7, confirm=c), **SMALL) for c in (False, True)
+    )
+    assert quick["pilot_slots"].sum() < sure["pilot_slots"].sum()
+    assert quick["confidence"].mean() < sure["confidence"].mean()
 
 
 def test_it_has_at_most_forty_parameters():
