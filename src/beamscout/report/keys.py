@@ -20,8 +20,8 @@ def is_agents_choice(key: str) -> bool:
 
 def changes_the_link(varied_key: str) -> bool:
     section, dot, _ = varied_key.partition(".")
-    # A receiver of its own is part of an agent, and figures mark those that use its phase.
-    is_own = is_budget(varied_key) or varied_key in ("link.receiver", TRAINING_SIZE)
+    # Its own training and receiver are part of an agent, and figures mark those that use them.
+    is_own = section in ("budget", "training") or varied_key == "link.receiver"
     return bool(dot) and section in Setup.model_fields and not is_own
 
 

@@ -129,6 +129,8 @@ class PanelFigure(Figure):
     panel_inches: tuple[float, float] | None
     entries: Mapping[str, Look]
     """Those of its legend."""
+    has_row_titles = False
+    """Whether the title of one panel in a row stands for the whole row."""
     least_panel_in = 2.2
     """Panels that would be narrower than this are stacked."""
 

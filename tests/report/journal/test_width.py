@@ -107,3 +107,11 @@ def test_a_saved_file_has_that_width_and_truetype_whatever_the_users_settings(sm
 def test_a_width_that_is_not_in_inches_is_refused(crowded, width_in):
     with pytest.raises(beamscout.InputError, match="number of inches from 2 to 20"):
         crowded.figures(width_in=width_in)
+
+
+def test_a_stacked_panel_does_not_take_its_neighbours_title(small_study):
+    loud = {"agent": "best_sounded", "vary": {"link.snr_db": [40]}}
+    for agents in (["exhaustive", loud], [loud, "exhaustive"]):
+        figures = small_study(agents=agents).figures(width_in=3.5, metric="hit_rate", x="overhead")
+        (figure,) = figures.values()
+        assert sorted("40" in panel.get_title() for panel in figure.panels) == [False, True]

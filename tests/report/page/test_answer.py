@@ -47,6 +47,12 @@ def test_a_variant_with_more_power_is_not_set_against_the_others(small_study):
     assert "more than" not in "".join(found.values())
 
 
+def test_a_variant_that_trains_elsewhere_is_set_against_the_others(small_study):
+    vary = {"training.channel": [{"model": "cdl"}]}
+    agents = ["exhaustive", {"agent": "mf", "trained": True, "vary": vary}]
+    assert list(texts(small_study(agents=agents, training={"trials": 10}))) == [""]
+
+
 def test_an_agents_swept_option_is_its_choice_and_not_a_condition(small_study):
     agents = ["exhaustive", "best_sounded", "hierarchical"]
     study = small_study(

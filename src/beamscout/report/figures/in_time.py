@@ -43,6 +43,7 @@ def beams_against_time(view: View) -> Iterator[Figure]:
 
 def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
+    figure.has_row_titles = True
     for row, line in enumerate(lines):
         course, run, look = course_of(line), line.run, view.looks[line.run.label]
         time_s = np.arange(run.blocks) * course.block_s

@@ -104,7 +104,8 @@ def _rearrange(figure: style.PanelFigure, rows: int, columns: int) -> None:
     """Fewer columns. A panel keeps the labels that it shared with its old row and column."""
     panels, old = figure.panels, figure.columns
     with_row = [(own, *panels[place - place % old :][:old]) for place, own in enumerate(panels)]
-    titles = [_first(x.get_title() for x in row) for row in with_row]
+    titled = with_row if figure.has_row_titles else [(own,) for own in panels]
+    titles = [_first(x.get_title() for x in row) for row in titled]
     ys = [_first(x.get_ylabel() for x in row) for row in with_row]
     xs = [_first(x.get_xlabel() for x in panels[place::old]) for place in range(len(panels))]
     grid = figure.add_gridspec(rows, columns)
