@@ -79,8 +79,10 @@ SUM_RATE = Metric("sum_rate", "sum_rate", "Sum rate", "bit/s/Hz", has_interval=T
 FAIRNESS = Metric("fairness", "fairness", "Fairness", "Jain's index", most=1)
 TOP_K = [
     Metric(f"top{k}", f"top{k}", f"Top-{k} accuracy", "%", most=100, has_interval=True)
-    for k in (1, 3, 5)
+    for k in (1, 2, 3, 5)
 ]
+USUAL_TOP_K = [metric for metric in TOP_K if metric.column != "top2"]
+"""Those that are drawn without being asked for."""
 METRICS = RATE, HIT_RATE, OUTAGE, WAIT, SUM_RATE, FAIRNESS, *TOP_K
 """Those that a report may draw."""
 LOSS = Metric("loss", "loss_db", "Mean loss", "dB")
@@ -92,6 +94,7 @@ ON_REQUEST = (
     Metric("slots", "slots", "Mean cost", "slots"),
     Metric("rounds", "rounds", "Feedback", "rounds"),
     Metric("overhead", "overhead", "Overhead", "%"),
+    Metric("overhead_saved", "overhead_saved", "Overhead saved", "%", most=100),
     Metric("confidence", "confidence", "Stated confidence", "%", most=100),
     Metric("recovery", "recovery_ms", "Recovery", "ms"),
     Metric("switches", "switches", "Beam switches", "per trial"),

@@ -85,3 +85,12 @@ def test_a_papers_files_leave_the_report_and_the_users_files_alone(small_study, 
         assert status == 2 and "--force" in error
     assert Path("out/paper/summary.tex").read_text() == "edited"
     assert {file: file.read_bytes() for file in before} == before
+
+
+def test_3gpps_scores_are_tabled_drawn_and_compared(small_study):
+    study = small_study(agents=["exhaustive", "mf"], budget={"slots": 8})
+    top2 = study.summary["top2"].iloc[1]
+    table = rows(study.latex(columns=["top2", "overhead_saved"]))
+    assert table[1][1:] == [f"{100 * top2:.1f}", "75.0"]
+    assert list(study.figures(metric="top2", x="slots")) == ["top2_vs_slots"]
+    assert study.compare("mf", "exhaustive", "top2")["difference"][0] == pytest.approx(top2 - 1)

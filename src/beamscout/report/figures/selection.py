@@ -22,6 +22,7 @@ from beamscout.report.metrics import (
     METRICS,
     RATE,
     TOP_K,
+    USUAL_TOP_K,
     WAIT,
     Metric,
     metrics,
@@ -61,7 +62,7 @@ def possible_names(runs: Sequence[RunRecord]) -> list[str]:
     keys = ["overhead", *swept, *(axis[0] for axis in sorted(varied) if axis)]
     titles = [against(metric, key) for key in keys for metric in metrics_of(runs)]
     if any(run.training_sweeps for run in runs):
-        titles += [against(metric, "slots") for metric in TOP_K]
+        titles += [against(metric, "slots") for metric in USUAL_TOP_K]
         titles += [against(metric, "training_sweeps") for metric in (*metrics_of(runs), TOP_K[0])]
     titles += ["loss map"] * MAX_MAPS * any(run.links_in_file for run in runs)
     titles += ["beams vs time"] * MAX_CONDITIONS * any(run.blocks > 1 for run in runs)
@@ -105,7 +106,7 @@ def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
             yield against(metric, "overhead"), against_cost(view, metric, "overhead")
     is_trained = any(line.run.training_sweeps for line in view.lines)
     for metric in TOP_K:
-        applies = metric in scores if is_asked else is_trained
+        applies = metric in scores if is_asked else is_trained and metric in USUAL_TOP_K
         if applies and any(map(metric.is_scored, view.lines)):
             yield against(metric, "slots"), against_cost(view, metric, "slots")
     axes = other_axes(view)

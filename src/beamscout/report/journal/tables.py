@@ -29,7 +29,7 @@ FORMS = {
         )
         for metric in (*METRICS, *ON_REQUEST)
     },
-    **{name: (f"Top-{name[-1]} (%)", 100, 1) for name in ("top1", "top3", "top5")},
+    **{f"top{k}": (f"Top-{k} (%)", 100, 1) for k in (1, 2, 3, 5)},
     "hit_rate": ("Hit rate (%)", 100, 1),
     "effective_rate": ("Rate (bit/s/Hz)", 1, 2),
     "rate_vs_exhaustive": ("Rate ÷ exhaustive", 1, 2),

@@ -15,7 +15,7 @@ from beamscout.study.analysis.paired_test import FEWEST_DIFFERING, Difference, p
 from beamscout.study.analysis.results import Results, variant_cells
 from beamscout.study.storage.record import RunRecord
 
-SHARES = ("hit_rate", "top1", "top3", "top5", "outage_share")
+SHARES = ("hit_rate", "top1", "top2", "top3", "top5", "outage_share")
 RATES = ("effective_rate", "sum_rate")
 METRICS = (*RATES, *SHARES, "loss_db", "slots", "pilot_slots", "rounds", "overhead", "wait_slots")
 """The summary's columns that are means over the blocks."""
@@ -114,7 +114,7 @@ def _compared(results: Results, first: RunRecord, second: RunRecord, metric: str
         notes.append(f"left out {(~known).sum():,} blocks that failed or had no path")
     elif known.any() and any(failed):
         notes.append("a failed trial is a miss, with no rate")
-    if not known.any() and metric in ("top3", "top5") and len(a):
+    if not known.any() and metric in ("top2", "top3", "top5") and len(a):
         notes.append("an agent does not rank the pairs")
     links = np.broadcast_to(groups[:, None], known.shape)
     hit_a, hit_b = (block_scores(results, run, "hit_rate")[kept] for run, kept in sides)
