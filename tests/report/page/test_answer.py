@@ -47,6 +47,12 @@ def test_a_variant_with_more_power_is_not_set_against_the_others(small_study):
     assert "more than" not in "".join(found.values())
 
 
+def test_a_variant_that_trains_elsewhere_is_set_against_the_others(small_study):
+    vary = {"training.channel": [{"model": "cdl"}]}
+    agents = ["exhaustive", {"agent": "mf", "trained": True, "vary": vary}]
+    assert list(texts(small_study(agents=agents, training={"trials": 10}))) == [""]
+
+
 def test_an_agents_swept_option_is_its_choice_and_not_a_condition(small_study):
     agents = ["exhaustive", "best_sounded", "hierarchical"]
     study = small_study(
@@ -142,3 +148,17 @@ def test_a_dead_link_is_no_hit_even_for_the_genie(small_study, path_table):
     for name in ("hit_rate_vs_overhead", "loss_distribution"):
         heights = [max(line.get_ydata()) for line in figures[name].axes[0].lines]
         assert max(heights) == 25
+
+
+def test_scans_with_no_rate_name_the_fewest_slots_that_hit_enough(tmp_path):
+    # Four of the eight beams are hits, so any five include one.
+    np.save(file := tmp_path / "scan.npy", [-60, -80, -60.5, -80.5, -60.25, -81, -60.75, -82])
+    scenario = {
+        "channel": {"model": "measured", "file": file},
+        "bs": {"rf_chains": 1},
+        "trials": 30,
+        "agents": ["exhaustive", "best_sounded"],
+        "sweep": {"budget.slots": [1, 5, 8]},
+    }
+    (text,) = texts(beamscout.run(scenario, workers=1, report=False)).values()
+    assert "best_sounded needs the fewest slots: it gives 100.0%, at 62.5% overhead (5 " in text
