@@ -32,7 +32,6 @@ def scenario_schema() -> dict[str, Any]:
         name: definitions.pop(references[model, "validation"]["$ref"].rpartition("/")[2])
         for name, model in named.items()
     }
-    del definitions["ChannelModel"]
     for name in AGENTS:
         _require(own[f"agent.{name}"], "agent", name)
         own[f"agent.{name}"]["properties"] |= ENTRY_PROPERTIES
@@ -49,6 +48,8 @@ def scenario_schema() -> dict[str, Any]:
     properties["agents"]["items"] = {"anyOf": [*_choices("agent", AGENTS), USER_CLASS, user_entry]}
     user_channel = {"type": "object", "properties": {"model": USER_CLASS}, "required": ["model"]}
     properties["channel"] = {"anyOf": [*_choices("channel", CHANNELS), USER_CLASS, user_channel]}
+    # `training.channel` refers to this.
+    definitions["ChannelModel"] = properties["channel"]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "beamscout scenario",
