@@ -10,7 +10,7 @@ from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.sounding.verifying import Verifying
 from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
-from beamscout.core.types import Floats, Ints
+from beamscout.core.types import Bools, Floats, Ints
 
 LOWEST_PREDICTION = 0.1
 """A linear model can predict zero or less, which has no logarithm. So a prediction counts as at
@@ -37,19 +37,33 @@ class Completing(Verifying):
         """Whether the readings show that no prediction should be preferred to the best of them."""
         return False
 
+    def explains_report(self, readings: Readings, predicted: Floats, left_out: Bools) -> bool:
+        """Whether a prediction may compete although a report left some readings out.
+
+        A learner with no model of the beams can fit any few readings, so its fit shows nothing.
+        """
+        return False
+
+    def trusts(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        """Whether an unsounded pair's prediction may be preferred to the best reading."""
+        left_out = readings.left_out(task)
+        if left_out.any() and not self.explains_report(readings, predicted, left_out):
+            return False
+        return not self.contradicts_model(task, readings, predicted)
+
     def priority(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         above_noise = self.learn(task, pairs, rse) / noise_floor(task, rse)
         return np.log(np.maximum(above_noise, LOWEST_PREDICTION))
 
     def align(self, task: Task) -> Alignment:
         readings = yield from self.sound(task)
-        pairs, rse = readings.known()
+        pairs, rse = readings.known(task)
         if not len(rse):
             return Decision(*readings.best())
         predicted = self.learn(task, pairs, rse)
         if not self.keep_readings:
             return Decision(*best_pair(predicted), predicted)
-        if self.reserved_slots(task) or self.contradicts_model(task, readings, predicted):
+        if self.reserved_slots(task) or not self.trusts(task, readings, predicted):
             return Decision(*readings.best(), predicted)
         return Decision(*readings.best(predicted), predicted)
 

@@ -5,7 +5,8 @@ from collections.abc import Generator
 import numpy as np
 
 from beamscout.core.protocol import Probe
-from beamscout.core.types import Array, Floats, Ints
+from beamscout.core.task import Task
+from beamscout.core.types import Array, Bools, Floats, Ints
 
 
 class Readings:
@@ -26,10 +27,26 @@ class Readings:
         self.slots += len(rse)
         self.probes += 1
 
-    def known(self) -> tuple[Ints, Floats]:
-        """The pairs that gave a reading, (n, 2), in row order, and their RSEs, (n,)."""
-        places = np.flatnonzero(~np.isnan(self.rse))
-        return np.stack(np.divmod(places, self.rse.shape[1]), axis=1), self.rse.ravel()[places]
+    def left_out(self, task: Task) -> Bools:
+        """The pairs that were sounded, and that their report had no room for."""
+        return self.rse == 0 if task.report and task.report.beams else np.zeros(1, bool)
+
+    def to_fit(self, task: Task) -> Floats:
+        """`rse` for a model. No receiver reads 0, so a pair that was left out counts as noise.
+
+        Dropping those pairs would be worse: a model would then be free to put its peak among them.
+        """
+        if not (left_out := self.left_out(task)).any():
+            return self.rse
+        return np.where(
+            left_out, self.rse.min(where=self.rse > 0, initial=task.noise_power), self.rse
+        )
+
+    def known(self, task: Task) -> tuple[Ints, Floats]:
+        """The pairs that gave a reading, (n, 2), in row order, and their RSEs `to_fit`, (n,)."""
+        rse = self.to_fit(task)
+        places = np.flatnonzero(~np.isnan(rse))
+        return np.stack(np.divmod(places, rse.shape[1]), axis=1), rse.ravel()[places]
 
     def best(self, unsounded: Floats | float = -1.0) -> tuple[int, int]:
         """The pair with the largest RSE. Pairs that were never sounded take the value

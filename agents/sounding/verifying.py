@@ -54,7 +54,7 @@ class Verifying(Sounding):
         yield from readings.take(sounding_probe(self.sounding, task, task.budget - reserved))
 
         def priority() -> Floats:
-            pairs, rse = readings.known()
+            pairs, rse = readings.known(task)
             return self.priority(task, pairs, rse) if len(rse) else np.zeros(task.shape)
 
         yield from self.verify(task, readings, priority)

@@ -85,3 +85,9 @@ def test_trained_agents_are_left_as_they_are():
     assert list(tuning.winners) == ["mf"]
     with pytest.raises(beamscout.InputError, match="trained ones"):
         tune([trained])
+
+
+def test_a_report_that_leaves_readings_out_cannot_be_tuned_on():
+    link = {"direction": "downlink", "report": {}}
+    with pytest.raises(beamscout.InputError, match="a report holds only 4 readings"):
+        beamscout.tune(SCENARIO | {"link": link, "agents": ["mf"]}, workers=1)

@@ -17,7 +17,10 @@ from beamscout.agents.sounding.patterns import Pattern
 from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
-from beamscout.core.types import Floats, Ints
+from beamscout.core.types import Bools, Floats, Ints
+
+TESTING_READINGS = 4
+"""A path's strength and its two directions can fit three readings, so a fourth tests them."""
 
 
 class SBL(PathLearning, Completing):
@@ -48,6 +51,15 @@ class SBL(PathLearning, Completing):
         is_coded = self.sounding == "coded"
         return Needs(weights=True, shaped_beams=is_coded, takes_patterns=not is_coded)
 
+    def refusal(self, task: Task) -> str | None:
+        beams = task.report.beams if task.report else None
+        if self.sounding == "coded" and beams and beams < task.budget < task.exhaustive_slots:
+            return (
+                f"sounding: coded needs all {task.budget:,} readings of its probe, and a report "
+                f"holds {beams:,}; set link.report.beams: all, or choose another sounding"
+            )
+        return super().refusal(task)
+
     def align(self, task: Task) -> Alignment:
         if self.sounding != "coded":
             return super().align(task)
@@ -63,13 +75,24 @@ class SBL(PathLearning, Completing):
         row, column = readings.rse[ue] - task.noise_power, readings.rse[:, bs] - task.noise_power
         if on_wide_lobe(row, bs, task.bs.codebook) or on_wide_lobe(column, ue, task.ue.codebook):
             return True
-        pairs, rse = readings.known()
+        pairs, rse = readings.known(task)
         strongest = np.argsort(-rse, kind="stable")[: self.checked_readings]
         read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
-        matched = np.maximum(read, fitted) <= np.minimum(read, fitted) * 10 ** (self.match_db / 10)
+        matched = self._matched(read, fitted)
         ue_prior, bs_prior = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)
         sounded = ue_prior[pairs[:, 0]] @ bs_prior[pairs[:, 1]] / (ue_prior.sum() * bs_prior.sum())
         return bool(sounded > max(matched.mean(), 1 / 2))
+
+    def explains_report(self, readings: Readings, predicted: Floats, left_out: Bools) -> bool:
+        reported = readings.rse > 0
+        read, fitted = readings.rse[reported], predicted[reported]
+        strongest = np.argsort(-read, kind="stable")[:TESTING_READINGS]
+        if self._matched(read[strongest], fitted[strongest]).sum() < TESTING_READINGS:
+            return False
+        return bool(predicted[left_out].max() <= read.min() * 10 ** (self.match_db / 10))
+
+    def _matched(self, read: Floats, fitted: Floats) -> Bools:
+        return np.maximum(read, fitted) <= np.minimum(read, fitted) * 10 ** (self.match_db / 10)
 
     def learn(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         return self.rse_matrix(

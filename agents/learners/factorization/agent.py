@@ -56,7 +56,7 @@ class Factorizing(MFLearner, SiteLearning):
 
         def predicted() -> Floats:
             sounded = np.flatnonzero(readings.sounded)
-            rse = readings.rse.take(sounded)
+            rse = readings.to_fit(task).take(sounded)
             return learner.predict(model, sounded, rse, context).reshape(task.shape)
 
         return predicted

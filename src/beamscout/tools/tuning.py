@@ -175,6 +175,10 @@ def _search(
     def jobs() -> Iterator[Any]:
         for label, trial in itertools.product(runs, range(channels)):
             run = runs[label][(2 * trial + 1) * len(runs[label]) // (2 * channels)]
+            report = run.setup.link.report_form
+            if report and report.beams and report.beams < run.setup.budget_slots:
+                cause = f"a report holds only {report.beams} readings; set link.report.beams: all"
+                raise InputError(f"{label}: {cause}")
             sample = Sample.sounded(run, trial)
             if len(sample.rse) < folds:
                 cause = f"{len(sample.rse)} readings cannot make {folds} folds; raise the budget"
