@@ -100,6 +100,11 @@ class Rotating(_Overlay):
         return replace(paths, ue_direction=directions, ue_turn_rad=angle)
 
 
+def without_effects(propagation: Propagation) -> Propagation:
+    """What a channel model made, before any Doppler shift or turn."""
+    return without_effects(propagation.inner) if isinstance(propagation, _Overlay) else propagation
+
+
 def phasors(cycles: Floats) -> Complexes:
     """`exp(j2π·cycles)`, to seven digits."""
     angle = (cycles - np.rint(cycles)).astype(np.float32)

@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 
 from beamscout.core.types import Floats
-from beamscout.sim.channels.tr38901.cells import NEAREST_M
+from beamscout.sim.channels.tr38901.cells import FARTHEST_M, NEAREST_M
 from beamscout.sim.channels.tr38901.clusters import Clusters
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State
@@ -43,20 +43,31 @@ class Track:
         span_s: tuple[float, float],
         rng: np.random.Generator,
     ) -> None:
-        """`span_s` is the earliest and the latest time that will be asked for."""
+        """`span_s` is the earliest time that will be asked for, and the latest until `extend`."""
         self._start, self._drop, self._wavelength_m = start, drop, wavelength_m
         self._decay_per_m = clusters.decay_per_s / LIGHT_M_PER_S
-        step_s = STEP_M / float(np.linalg.norm(velocity_mps))
-        self._step_m = velocity_mps * step_s
-        self._first, last = floor(span_s[0] / step_s), ceil(span_s[1] / step_s)
-        self.jumps_s = (np.arange(self._first, last) + 0.5) * step_s
+        self._step_s = STEP_M / float(np.linalg.norm(velocity_mps))
+        self._step_m = velocity_mps * self._step_s
+        self._first = floor(span_s[0] / self._step_s)
         self.clusters = len(start.gain) // RAYS
         self._has_direct = drop.state is State.IN_SIGHT
         self._range_m = drop.span.direct_m + LIGHT_M_PER_S * (start.delay_s + clusters.detour_s)
         self._sides = rng.choice([-1.0, 1.0], self.clusters)
         """Whether a cluster has had an odd or an even number of bounces: the report's X."""
-        self._shadowing_db = self._shadowing(rng, last)
         self._latest = -self._first, start
+        ahead, behind = rng.spawn(2)
+        self._ahead_rng, self._ahead = ahead, np.zeros(0)
+        self._behind = behind.standard_normal(-self._first)
+        self.extend(span_s[1])
+
+    def extend(self, until_s: float) -> None:
+        """Lay the track up to this time, or for `FARTHEST_M`. What is laid stays as it is."""
+        last = max(ceil(min(until_s / self._step_s, FARTHEST_M / STEP_M)), len(self._ahead))
+        self._ahead = np.append(
+            self._ahead, self._ahead_rng.standard_normal(last - len(self._ahead))
+        )
+        self.jumps_s = (np.arange(self._first, last) + 0.5) * self._step_s
+        self._shadowing_db = self._shadowing()
 
     def paths(self, snapshot: int, times_s: Floats | float) -> Paths:
         if snapshot != self._latest[0]:
@@ -104,13 +115,13 @@ class Track:
             sides[0] = 1.0
         return _turns(self._start.ue_direction, self._start.bs_direction, sides.repeat(RAYS))
 
-    def _shadowing(self, rng: np.random.Generator, last: int) -> Floats:
+    def _shadowing(self) -> Floats:
         """Its change from the start, in dB, by steps. Those before time 0 count from the end."""
         column, at_start = self._drop.column, self._drop.large_scale.shadowing_db
         kept = exp(-STEP_M / column["SF distance"])
         ahead, behind = (
-            _wander(at_start, kept, column["SF deviation"], own.standard_normal(count))
-            for own, count in zip(rng.spawn(2), (last, -self._first), strict=True)
+            _wander(at_start, kept, column["SF deviation"], normal)
+            for normal in (self._ahead, self._behind)
         )
         return np.concatenate([[at_start], ahead, behind[::-1]]) - at_start
 

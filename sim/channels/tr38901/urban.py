@@ -27,7 +27,7 @@ from beamscout.sim.channels.tr38901.large_scale import State, column
 from beamscout.sim.channels.tr38901.ray_offsets import RAYS
 from beamscout.sim.links.base import Link
 from beamscout.sim.paths import LIGHT_M_PER_S, Paths, mean_azimuth_deg
-from beamscout.sim.propagation import Propagation, Snapshots
+from beamscout.sim.propagation import Propagation, Snapshots, without_effects
 from beamscout.sim.settings.sections import Timing
 from beamscout.sim.settings.unused_keys import UnusedKeys
 from beamscout.sim.streams import Purpose
@@ -128,13 +128,21 @@ class Urban(PathChannel):
         return Track(paths, drop, clusters, site.velocity_mps, site.wavelength_m, span_s, site.rng)
 
     def link_of(self, propagation: Propagation, ue: Panel, bs: Panel, site: Site) -> Link:
+        from beamscout.sim.channels.tr38901.track import Track
         from beamscout.sim.links.clustered.link import ClusteredLink
 
         timing = site.timing
         settings = site.link, timing.slot_s, site.carrier_ghz
-        age_slots = self.age_slots(timing)
+        track = without_effects(propagation)
         return ClusteredLink(
-            propagation, ue, bs, *settings, block_slots=timing.block_slots, age_slots=age_slots
+            propagation,
+            ue,
+            bs,
+            *settings,
+            block_slots=timing.block_slots,
+            age_slots=self.age_slots(timing),
+            extend=track.extend if isinstance(track, Track) else None,
+            laid_slots=timing.blocks * timing.block_slots,
         )
 
     def age_slots(self, timing: Timing) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from beamscout.core.types import Array, Floats
-from beamscout.sim.links.base import stretches
+from beamscout.sim.links.base import first_slots, stretches
 from beamscout.sim.links.clustered.response import (
     TapResponse,
     is_plain,
@@ -31,15 +31,21 @@ class ClusteredLink(PathLink):
     block_slots: int = 1
     age_slots: int = 0
     """Pilots meet the channel as it was this long ago. Data and scores meet it as it is."""
+    extend: Callable[[float], None] | None = None
+    """Lays a moving UE's track up to a time in seconds."""
+    laid_slots: int = 0
+    """How far it is laid. An alignment that outlasts its trial needs more."""
     _matrices: dict[tuple[int, int], Floats] = field(default_factory=dict, init=False)
 
     def read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
+        self._lay_track(start + len(burst))
         return super().read(burst, start - self.age_slots, receiver)
 
     def sweep(self, slot: int, receiver: Receiver) -> Floats:
         return super().sweep(slot - self.age_slots, receiver)
 
     def snr_matrix(self, slot: int) -> Floats:
+        self._lay_track(slot)
         fade = bisect_right(self.fades.slots, slot) if self.fades else 0
         state = slot if self._moves else bisect_right(self.jumps, slot), fade
         if (matrix := self._matrices.get(state)) is None:
@@ -58,6 +64,12 @@ class ClusteredLink(PathLink):
         if not self._moves:
             return super().genie_rate(start, stop)
         return self._sampled_rate(lambda snr: snr.max(), start, stop)
+
+    def _lay_track(self, slot: int) -> None:
+        if self.extend and slot > self.laid_slots:
+            self.laid_slots = 2 * slot
+            self.extend(self.laid_slots * self.slot_s)
+            self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
 
     def _sampled_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
         """Each part of a block counts as its middle, and a blockage cuts a part where it falls."""

@@ -126,3 +126,15 @@ def test_aged_readings_are_of_the_past_and_the_score_of_the_present():
     assert trials.bs_beam[2:].tolist() == snr[:-2].argmax(axis=1).tolist()
     assert trials.best_bs_beam.tolist() == snr.argmax(axis=1).tolist()
     assert trials.bs_beam.tolist() != trials.best_bs_beam.tolist()
+
+
+def test_an_alignment_that_outlasts_its_trial_meets_a_ue_that_is_still_moving():
+    def scores(blocks):
+        timing = {"slot_us": 10, "block_slots": 10_000, "feedback_slots": 95_000, "blocks": blocks}
+        keys = scenario(IN_SIGHT, 90, timing=timing, trials=2, agents=["exhaustive"])
+        rows = beamscout.run(keys, workers=1, report=False).trials
+        return rows.groupby("trial")[["best_bs_beam", "loss_db"]].first().to_numpy()
+
+    # In 0.95 s the UE crosses 32° of the BS's view, which is several beams.
+    assert (scores(1)[:, 1] > 3).all()
+    assert scores(1) == pytest.approx(scores(10))
