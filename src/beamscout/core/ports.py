@@ -39,6 +39,11 @@ def port_weights(weights: Complexes, array: AntennaArray, ports: int) -> Complex
     return parts.reshape(ports, *weights.shape[:-1], array.elements)
 
 
+def element_weights(array: AntennaArray, ports: int) -> Complexes:
+    """Each real element alone, port after port, as weights of the equivalent array."""
+    return np.kron(np.hstack(list(_row_maps(array.rows, ports))).T, np.eye(array.columns))
+
+
 def _row_maps(rows: int, ports: int) -> Complexes:
     """(ports, ports·rows, rows). Each takes a port's DFT beams to its share of the whole's."""
     own, whole = (axis_steering(n, 0.5, -1 + 2 * np.arange(n) / n) for n in (rows, ports * rows))

@@ -112,3 +112,14 @@ def test_a_users_file_is_left_alone(cli, tmp_path, name, cause):
     status, _, message = cli("dataset", "quickstart", "--out", name)
     assert (status, (tmp_path / name).read_text()) == (2, "mine")
     assert cause in message
+
+
+def test_a_handsets_matrices_are_those_of_its_real_elements():
+    ue = {"antennas": [2, 2], "element": "tr38901", "bearing_deg": 20, "spacing": [0.7, 0.5]}
+    keys = {**SMALL, "channel": "cdl"}
+    data = beamscout.dataset(keys | {"ue": ue | {"panels": 2}})
+    panels = [beamscout.dataset(keys | {"ue": ue | {"bearing_deg": deg}}) for deg in (20, 200)]
+    expected = np.concatenate([panel.matrices(0) for panel in panels], axis=2)
+    assert data.matrices(0) == pytest.approx(expected, abs=1e-4 * abs(expected).max())
+    g = data.bs.codebook.weights.conj() @ expected @ data.ue.codebook.weights.conj().T
+    assert pytest.approx(data.snr[0], rel=1e-3) == np.mean(abs(g) ** 2, axis=0).T

@@ -14,6 +14,8 @@ import numpy as np
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.output import Output
+from beamscout.core.ports import element_weights
+from beamscout.core.task import End
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.sim.links.base import Link
 from beamscout.sim.links.matrix_link import MatrixLink
@@ -52,7 +54,7 @@ class LinkData:
         each = (point.setup.timing.blocks, point.setup.users) if every_block else (1, 1)
         self._layout = point.trials, *each
         self.trial, self.block, self.user = np.indices(self._layout).reshape(3, -1)
-        self.ue, self.bs = point.setup.ends
+        self.ue, self.bs = map(_by_real_elements, point.setup.ends)
         self.shape = len(self.trial), self.ue.codebook.size, self.bs.codebook.size
         self.ue_ids, self.bs_ids = (
             np.array([end.codebook.id_of(beam) for beam in range(end.codebook.size)])
@@ -133,7 +135,7 @@ class LinkData:
         response = self._response(row)
         if self.ue.codebook.array is None or self.bs.codebook.array is None:
             raise InputError("an end with measured patterns has no elements, and so no matrices")
-        ue, bs = (np.eye(end.array.elements, dtype=complex) for end in (self.ue, self.bs))
+        ue, bs = map(_single_elements, (self.ue, self.bs))
         # An entry of H is what the simulator gives between two single elements.
         step = max(1, WORKING_ENTRIES // response.entries(Burst(ue[:1], bs[None]))[0])
         parts = [
@@ -211,6 +213,19 @@ class LinkData:
         if not isinstance(link, PathLink):
             raise InputError("measured scans hold powers only, and no paths or channel matrices")
         return link._response(slot)
+
+
+def _by_real_elements(end: End) -> End:
+    """With several ports, agents see an equivalent array. A matrix is between the real elements."""
+    if not (own := end.port_codebook) or own.array is None:
+        return end
+    return replace(end, codebook=end.codebook.with_weights(np.kron(np.eye(end.ports), own.weights)))
+
+
+def _single_elements(end: End) -> Complexes:
+    if end.port_codebook and end.port_codebook.array:
+        return element_weights(end.port_codebook.array, end.ports)
+    return np.eye(end.array.elements, dtype=complex)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
