@@ -85,6 +85,8 @@ class EndSettings(Options):
     @classmethod
     def _evenly_around(cls, value: Any) -> Any:
         if isinstance(value, list | tuple | None):
+            if not all(isinstance(panel, dict | Mount) for panel in value or ()):
+                raise ValueError("must list each panel's angles, as in [{bearing_deg: 90}, …]")
             return value
         if isinstance(value, bool) or value not in range(1, MAX_PANELS + 1):
             raise ValueError(f"must be a number from 1 to {MAX_PANELS}, or a list of their angles")

@@ -44,7 +44,7 @@ class Options(BaseModel):
         annotation = cls.model_fields[info.field_name or ""].annotation
         if value is None and isinstance(annotation, type) and issubclass(annotation, Options):
             return {}
-        if isinstance(value, bool) and not re.search("bool|True", str(annotation)):
+        if isinstance(value, bool) and not re.search("bool|(?<!=)True", str(annotation)):
             raise ValueError(f"cannot be {str(value).lower()}")
         return value
 

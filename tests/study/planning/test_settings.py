@@ -128,7 +128,10 @@ def test_a_scenario_that_the_first_release_resolved_gives_its_rows_again(name):
     folder = Path(__file__).parents[2] / "data" / "resolved-v1"
     expected = pd.read_csv(folder / f"{name}.csv")
     trials = beamscout.run(folder / f"{name}.yaml", workers=1).trials
-    assert np.allclose(trials["beam_snr_db"], expected["beam_snr_db"])
+    assert np.allclose(trials["best_snr_db"], expected["best_snr_db"])
+    # `sounding: spread` has changed where it reads fewer pairs than the BS has beams.
+    same = expected["agent"] == "exhaustive" if name == "geometric" else slice(None)
+    assert np.allclose(trials["beam_snr_db"][same], expected["beam_snr_db"][same])
 
 
 @pytest.mark.parametrize("text", ["", "\n# to do\n"])
@@ -158,3 +161,45 @@ def test_defaults_that_change_a_files_meaning_are_said_once(tmp_path, caplog):
             with caplog.at_level("INFO", "beamscout.formats"):
                 beamscout.run(scenario, overrides, workers=1, report=False)
             assert caplog.text.count(said) == times
+
+
+UMA = {"channel": {"model": "uma"}, "link": {"tx_power_dbm": 30}}
+TRAINED = {"agents": [{"agent": "nmf", "trained": True}], "trials": 6}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        UMA | {"cases": {"macro": {}, "street": {"channel.model": "umi"}}},
+        UMA
+        | TRAINED
+        | {"training": {"trials": 20, "channel": {"model": "umi"}}}
+        | {"sweep": {"training.channel.model": ["umi", "uma", "cdl"]}, "link": {}},
+        {"link": {"direction": "downlink", "report": {"range_dbm": None}}},
+    ],
+    ids=["model", "training model", "null"],
+)
+def test_a_resolved_scenario_plans_the_same_runs(tmp_path, keys):
+    first = run(out=tmp_path, **keys)
+    again = beamscout.run(tmp_path / "scenario.yaml", workers=1, report=False)
+    assert [each.key for each in again.record.runs] == [each.key for each in first.record.runs]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("ue.spacing", True, "cannot be true"),
+        ("ue.panels", [90, -90], "must list each panel's angles"),
+        ("channel", {"model": "uma", "distance_m": 50}, "distance_m: must be a list"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_named_in_a_scenarios_words(key, value, cause):
+    with pytest.raises(InputError, match=cause):
+        run({key: value})
+
+
+def test_a_lone_users_wait_for_a_burst_is_in_the_summary():
+    timing = {"ssb": {"period_slots": 100, "beams": 4}}
+    study = run(link={"direction": "downlink"}, timing=timing, sweep={"users": [1, 2]})
+    # Eight pilots take two bursts, and the first lasts 16 of its 100 slots.
+    assert study.summary["wait_slots"].tolist() == [84, 84]

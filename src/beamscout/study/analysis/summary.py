@@ -108,15 +108,17 @@ def _over_time(store: Store, run: RunRecord, loss: Floats) -> dict[str, float]:
 
 
 def _among_users(store: Store, run: RunRecord, rate_per_user: float) -> dict[str, float]:
+    # A lone user waits too, for a downlink's bursts.
+    wait_slots = _of_known(np.mean, store.column(run, "wait_slots"))
     if run.users == 1:
-        return {"sum_rate": rate_per_user, "fairness": 1.0, "wait_slots": 0.0}
+        return {"sum_rate": rate_per_user, "fairness": 1.0, "wait_slots": wait_slots}
     rates = store.column(run, "effective_rate").mean(axis=1)
     with np.errstate(invalid="ignore"):
         jain = rates.sum(axis=1) ** 2 / (run.users * (rates**2).sum(axis=1))
     return {
         "sum_rate": rate_per_user * run.users,
         "fairness": _of_known(np.mean, jain),
-        "wait_slots": _of_known(np.mean, store.column(run, "wait_slots")),
+        "wait_slots": wait_slots,
     }
 
 

@@ -21,6 +21,7 @@ from beamscout.study.scenario.bundled_data import bundled_file
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_label, entry_mapping
 from beamscout.study.scenario.file_names import linked_keys, with_files
 from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, STUDY_KEYS, Scenario
+from beamscout.study.scenario.overrides import MODEL_KEYS
 from beamscout.study.storage.provenance import versions
 from beamscout.study.storage.record import StudyRecord
 
@@ -70,7 +71,12 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
     # A part that is whole only with the sweep's values stays as it was written.
     with suppress(ValidationError, InputError):
         whole = Setup.model_validate(UsersChannels(described).loaded(setup, document))
-        setup = whole.model_dump(mode="json", exclude_none=True)
+        stated, setup = setup, whole.model_dump(mode="json", exclude_none=True)
+        _keep_nulls(whole, setup)
+        # One model's defaults, such as a BS's height, must not reach the model that replaces it.
+        for key in _varied_keys(scenario).intersection(MODEL_KEYS):
+            section = key.partition(".")[0]
+            setup[section] = stated.get(section) or {}
         # A file of matrices, in any case or sweep point, decides the subcarriers that are unstated.
         has_matrices = _holds(document.data, "matrices")
         if has_matrices and "subcarriers" not in whole.link.model_fields_set:
@@ -91,6 +97,22 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
     return {**head, **setup, "agents": agents, **tail}
 
 
+def _keep_nulls(section: BaseModel, dumped: dict[str, Any]) -> None:
+    """Put back each `null` that turns a default off, which an absent key would turn on again."""
+    for name, field in type(section).model_fields.items():
+        if (value := getattr(section, name)) is None and field.default is not None:
+            dumped[name] = None
+        elif isinstance(value, BaseModel) and isinstance(dumped.get(name), dict):
+            _keep_nulls(value, dumped[name])
+
+
+def _varied_keys(scenario: Scenario) -> set[str]:
+    """The dotted keys that the sweep or a case sets."""
+    settings = scenario.settings
+    groups = [*settings.sweep, *(key for case in settings.cases.values() for key in case or ())]
+    return {key for group in groups for key in linked_keys(group)}
+
+
 def _holds(data: Any, word: str) -> bool:
     if isinstance(data, dict | list):
         return any(
@@ -101,9 +123,7 @@ def _holds(data: Any, word: str) -> bool:
 
 def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:
     """Whether another agent may take this entry's place, which its defaults would not fit."""
-    settings, own = scenario.settings, f"agents.{entry_label(entry)}."
-    groups = [*settings.sweep, *(key for case in settings.cases.values() for key in case or ())]
-    keys = [key for group in groups for key in linked_keys(group)]
+    keys, own = list(_varied_keys(scenario)), f"agents.{entry_label(entry)}."
     keys += [own + key for group in entry.get("vary") or () for key in linked_keys(str(group))]
     return any(key.startswith(own) and key.endswith(".agent") for key in keys)
 

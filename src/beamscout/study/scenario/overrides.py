@@ -10,6 +10,7 @@ from beamscout.study.scenario.document import Document, Key, unshared
 from beamscout.study.scenario.entries import agent_entries, entry_label
 from beamscout.study.scenario.file_names import linked_keys
 
+MODEL_KEYS = ("channel.model", "training.channel.model")
 _ANGLES = ("azimuths_deg", "zeniths_deg")
 _FILE = ("file", *CodebookFormat.model_fields)
 _CODEBOOK = {
@@ -40,7 +41,7 @@ def set_keys(document: Document, settings: list[tuple[str, Any, str]]) -> None:
     """Apply (dotted key, value, where it was written): sections first, then what is inside them."""
     for dotted, value, place in sorted(settings, key=lambda item: _depth(item[0])):
         section, key = _section_of(document, dotted, place)
-        if dotted == "channel.model":
+        if dotted in MODEL_KEYS:
             for option in _stale_options(section, value):
                 section.pop(option, None)
         for other in withdrawn_by(dotted) if value is not None else ():
@@ -130,7 +131,7 @@ def _top(dotted: Any) -> str:
 
 def _depth(dotted: str) -> float:
     # A new model drops the old one's options, so it goes before its own.
-    return dotted.count(".") - 0.5 * (dotted == "channel.model")
+    return dotted.count(".") - 0.5 * (dotted in MODEL_KEYS)
 
 
 def _section_of(document: Document, dotted: str, place: str) -> tuple[dict[Any, Any], Key]:
