@@ -1,6 +1,6 @@
 # docs/results/bm-case1.md says which values a source confirms, and how to use your own.
 name: bm-case1
-description: TR 38.843's BM-Case1. Measure a small Set B of beams, and predict the best of Set A's 64.
+description: TR 38.843's BM-Case1. Measure a small Set B of beams, and predict the best of Set A.
 seed: 1
 trials: 2000
 

@@ -46,8 +46,8 @@ class ScoutParameters(Options):
     """Sampler: the Markov chains that each stage runs."""
     states: int = Field(4, ge=1, le=16)
     """Sampler: the particles that each chain gives."""
-    moves: float = Field(3.5, gt=0, le=1000)
-    """Sampler: the moves between two particles, for each axis and each root of the rays."""
+    moves: float = Field(2.1, gt=0, le=1000)
+    """Sampler: the moves between two particles, for each angle of each of the `strongest_rays`."""
     long_round_power: float = Field(0.33, ge=0, le=1)
     """Sampler: a round's last stage has more moves, by this power of the round's slots."""
     least_effective: float = Field(0.17, gt=0, lt=1)
@@ -62,8 +62,9 @@ class ScoutParameters(Options):
 
     shortlist: int = Field(16, ge=1, le=256)
     """Answer: the pairs whose probability of a hit is estimated."""
-    strongest_rays: int = Field(6, ge=1, le=100)
-    """Answer: the rays of a particle that are searched for its best pair, and used in plans."""
+    strongest_rays: int = Field(12, ge=1, le=100)
+    """Answer: the rays of a particle that are searched for its best pair and used in plans. The
+    sampler makes no further moves for a particle that has more."""
     least_share: float = Field(0.25, gt=0, le=1)
     """Answer: a beam or a ray with less than this share of the best one's gain is not searched."""
     unsounded_trust: float = Field(0.935, gt=0, le=1)

@@ -67,10 +67,7 @@ def test_every_agent_answers_on_any_legal_link(name):
     assert sum(play(name, random_link(seed)) for seed in range(12)) >= 10
 
 
-UNCAPPED = {"scout", "tracker"}
-
-
-@pytest.mark.parametrize("name", [name for name in AGENTS if name not in UNCAPPED])
+@pytest.mark.parametrize("name", AGENTS)
 def test_every_agent_keeps_within_the_rounds_that_it_is_allowed(name):
     played = 0
     for seed, rounds in enumerate([1, 1, 2, 2, 3, 5], start=100):

@@ -60,7 +60,8 @@ class Posterior:
             strata = (rng.permutation(parameters.chains) + rng.random()) / parameters.chains
             chosen = np.searchsorted(below[:-1], strata * below[-1])
             effort = slots**parameters.long_round_power if reached == 1 else 1
-            self._run(chosen, chain, round(effort * parameters.moves * axes * rays**0.5) or 1)
+            angles = axes * min(rays, parameters.strongest_rays)
+            self._run(chosen, chain, round(effort * parameters.moves * angles) or 1)
 
     def _run(self, chosen: Ints, chain: Chain, moves: int) -> None:
         chain.model.fields[EXPLAINED] = 0

@@ -28,7 +28,7 @@ class Options(BaseModel):
     @classmethod
     def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> Any:
         """Pydantic can read the docstrings itself, but does so on import, which slows every run."""
-        schema, docstrings = handler(core_schema), {}
+        schema, docstrings = handler(core_schema), dict[str, str]()
         for kind in reversed(cls.__mro__):
             if issubclass(kind, Options):
                 docstrings |= _field_docstrings(kind)
