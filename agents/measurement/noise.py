@@ -44,6 +44,12 @@ def rounding_deviation(step_db: float) -> float:
     return step_db * math.log(10) / 10 / math.sqrt(12)
 
 
+def level_deviation(task: Task) -> float:
+    """That of all a task's errors in dB: the rounding, and a report's measurement error."""
+    error_db = task.report.error_db if task.report else 0.0
+    return math.hypot(rounding_deviation(task.reading_step_db), error_db * math.log(10) / 10)
+
+
 def noise_floor(task: Task, rse: Floats) -> float:
     """The reading of a pair with no signal. If that is unknown, most pairs are taken to be such."""
     return task.noise_power or float(np.median(rse)) or float(rse.mean()) or 1.0
@@ -62,7 +68,7 @@ class Noise:
 
     @classmethod
     def of(cls, task: Task) -> "Noise":
-        return cls(task.noise_power, task.subcarriers, rounding_deviation(task.reading_step_db))
+        return cls(task.noise_power, task.subcarriers, level_deviation(task))
 
     def completed(self, rse: Floats) -> "Noise":
         """This noise if its power is known, or else the noise that the weakest readings show.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beamscout.agents.measurement.noise import reading_variance, rounding_deviation
+from beamscout.agents.measurement.noise import level_deviation, reading_variance
 from beamscout.agents.measurement.squint import relative_band
 from beamscout.agents.scout import likelihood as row
 from beamscout.agents.scout.compiled import f32
@@ -68,7 +68,7 @@ class Measurements:
         misfit, leakage = errors(snr, slot_snr, self._least_gain, ue_peak, bs_peak)
         # Beams that overlap share their noise, so their readings count for less.
         overlaps = (np.abs(slots.bs.conj() @ slots.bs.swapaxes(1, 2)) ** 2).sum(axis=2).ravel()
-        rounding = energies * (rounding_deviation(task.reading_step_db) / 2) ** 2
+        rounding = energies * (level_deviation(task) / 2) ** 2
         thermal = 0.5 / task.subcarriers
         floor = parameters.model_error**2 * misfit + (overlaps - 1) * thermal + rounding
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from beamscout.agents.base import most_probes
 from beamscout.agents.measurement.noise import reading_variance
 from beamscout.agents.tracker.candidates import Candidates, Pair
 from beamscout.agents.tracker.new_paths import NewPathDetector
@@ -34,11 +35,11 @@ class ServingPair:
         self.pair: Pair = (0, 0)
         self.aligned_in: int | None = None
         """The block of the last alignment; `None` while there is no pair, or it has failed."""
-        self.is_first, self.peak_db, self.spent = True, -math.inf, 0
+        self.is_first, self.peak_db, self.spent, self.probes = True, -math.inf, 0, 0
 
     def track(self, task: Task) -> Alignment:
         """One block: check the pair, and realign if it has failed or an alignment is due."""
-        self.spent, period = 0, self.options.realign_blocks or math.inf
+        self.spent, self.probes, period = 0, 0, self.options.realign_blocks or math.inf
         if self.aligned_in is not None and task.block - self.aligned_in < period:
             detector = self.detector if task.budget > 1 else None
             level_db, is_new = yield from self._compare(task, detector)
@@ -46,7 +47,8 @@ class ServingPair:
                 return Decision(*self.pair)
             self.aligned_in = None
         # With too little of the budget left, the alignment opens the next block instead.
-        if task.budget - self.spent >= least_slots(self.fallback, task):
+        has_slots = task.budget - self.spent >= least_slots(self.fallback, task)
+        if has_slots and self.probes < most_probes(task):
             yield from self._realign(task)
         return Decision(*self.pair)
 
@@ -58,7 +60,7 @@ class ServingPair:
         slots = min(self.options.slots, task.budget - self.spent - (detector is not None))
         ue, bs = self.candidates.slots(self.pair, slots, task.block)
         rse = yield detector.added_to(ue, bs) if detector else Probe(ue, bs)
-        self.spent += len(rse)
+        self.spent, self.probes = self.spent + len(rse), self.probes + 1
         levels = _levels_db(np.repeat(ue, task.chains), np.ravel(bs), rse[: len(ue)].ravel(), task)
         self.candidates.record(levels, task.block)
         best = max(levels, key=levels.__getitem__)
@@ -80,16 +82,21 @@ class ServingPair:
         """Run the fallback. Its answer must still beat the serving pair when both are read."""
         left = task.budget - self.spent
         reserved = min(self.options.slots, left // 2, left - least_slots(self.fallback, task))
-        decision = yield from self._run_fallback(replace(task, budget=left - reserved))
+        rounds = task.rounds and task.rounds - self.probes
+        reserved = 0 if rounds == 1 else reserved
+        own = replace(task, budget=left - reserved, rounds=rounds)
+        decision = yield from self._run_fallback(own)
         answer = int(decision.ue), int(decision.bs)
         if decision.predicted is not None:
             count = self.options.candidates.predicted
             self.candidates.add(_strongest(np.asarray(decision.predicted), task, count), task.block)
         self.candidates.put_first(answer, task.block)
-        if self.is_first or (self.spent == task.budget and self.aligned_in is None):
+        has_round = self.probes < most_probes(task)
+        has_failed = self.spent == task.budget and self.aligned_in is None
+        if self.is_first or has_failed or not has_round:
             self.pair = answer
         self.peak_db = -math.inf
-        if self.spent < task.budget:
+        if self.spent < task.budget and has_round:
             yield from self._compare(task)
         self.aligned_in, self.is_first = task.block, False
 
@@ -106,7 +113,7 @@ class ServingPair:
                     self.candidates.record(levels, task.block)
                 return stop.value
             rse = yield probe
-            self.spent += len(rse)
+            self.spent, self.probes = self.spent + len(rse), self.probes + 1
             ue, bs = np.asarray(probe.ue), np.asarray(probe.bs)
             if ue.ndim == 1 and bs.ndim == rse.ndim == 2:
                 matrix[ue[:, None], bs] = rse

@@ -33,3 +33,14 @@ def test_a_learner_with_no_round_to_verify_in_spends_everything_on_its_pattern()
     np.testing.assert_array_equal(
         played("local_search", 5, slots=40, rounds=1), played("best_sounded", 5, slots=40)
     )
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 3])
+def test_the_tracker_and_its_fallback_share_the_rounds(rounds):
+    keys = {"ue": {"antennas": 8}, "bs": {"antennas": 16}, "link": {"snr_db": 10}}
+    keys |= {"timing": {"blocks": 8}, "motion": {"rotation_deg_per_s": 90}}
+    setup = Setup.model_validate(keys | {"budget": {"overhead": 0.9, "rounds": rounds}})
+    tracker = agent_class("tracker")(fallback="local_search", drop_db=0.5, realign_blocks=4)
+    rows = simulate(setup, lambda: tracker, 0)
+    assert max(row["rounds"] for row in rows) == rounds
+    assert sum(row["pilot_slots"] > 4 for row in rows) > 1

@@ -17,7 +17,8 @@ from beamscout.core.protocol import Aligner
 from beamscout.core.task import MAX_PAIRS, End, Task
 from beamscout.formats.files import checked_options
 from beamscout.sim.settings.ends import BSSettings, EndSettings
-from beamscout.study.planning.agent_spec import AgentSpec, agent_spec, has_fit
+from beamscout.study.planning.agent_entry import agent_spec
+from beamscout.study.planning.agent_spec import AgentSpec, has_fit
 from beamscout.study.planning.model_file import SavedModel
 from beamscout.study.scenario.document import Document
 from beamscout.study.scenario.file_names import located

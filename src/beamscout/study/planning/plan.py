@@ -12,7 +12,8 @@ from beamscout.core.task import Task
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 from beamscout.study.planning import sweep
-from beamscout.study.planning.agent_spec import AgentSpec, agent_spec
+from beamscout.study.planning.agent_entry import agent_spec
+from beamscout.study.planning.agent_spec import AgentSpec
 from beamscout.study.planning.key_use import KeyUse
 from beamscout.study.planning.setups import Setups, described
 from beamscout.study.planning.training_set import TrainingSet, training_set

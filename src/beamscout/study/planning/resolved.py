@@ -13,7 +13,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 
 from beamscout.core.errors import InputError
 from beamscout.sim.setup import Setup
-from beamscout.study.planning.agent_spec import agent_spec
+from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.plan import Plan
 from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
