@@ -23,6 +23,7 @@ from beamscout.sim.streams import Streams
 from beamscout.sim.trial import simulate
 
 SEED = 2027
+LEFT_OUT = "exhaustive", "tracker", "mixture", "predictor"
 OVERHEADS = (0.125, 0.25)
 TRIALS = {"UAV": range(4 * 47), "DeepSense": range(0, 915, 5), "UCLA": range(0, 1509, 8)}
 """Each UAV scan four times, and about as many sweeps from all through the other two sets."""
@@ -76,7 +77,7 @@ def aligning(sets: dict[str, dict[str, Any]], scans: int | None) -> pd.DataFrame
             table[f"{name}, {setup.budget_slots} slots"] = {
                 label: scored(simulate(setup, kind, trial)[0] for trial in TRIALS[name][:scans])
                 for label, kind in ((label, agent_class(label)) for label in AGENTS)
-                if label not in ("exhaustive", "tracker", "mixture") and not kind().refusal(task)
+                if label not in LEFT_OUT and not kind().refusal(task)
             }
     return pd.DataFrame(table)
 

@@ -114,11 +114,12 @@ def test_with_no_signal_it_stops_when_told_and_claims_little(agent, budget, most
 
 
 def test_costly_feedback_buys_longer_rounds_and_more_rate_than_the_hierarchical_search():
-    cheap, costly = (run(8, timing={"feedback_slots": wait}) for wait in (10, 100))
+    # The lead is 0.23% of the rate, and one trial's deviation 0.7%, so 40 trials show it at 2σ.
+    cheap, costly = (run(n, timing={"feedback_slots": wait}) for n, wait in ((8, 10), (40, 100)))
     assert costly["rounds"].mean() < cheap["rounds"].mean() < 4.5
     assert costly["pilot_slots"].mean() > 2 * cheap["pilot_slots"].mean()
     tuned = partial(Hierarchical, ue_sectors=16, bs_sectors=16, keep_first=2, keep=1, rounds=2)
-    hierarchical = run(8, tuned, timing={"feedback_slots": 100})
+    hierarchical = run(40, tuned, timing={"feedback_slots": 100})
     assert costly["effective_rate"].mean() > hierarchical["effective_rate"].mean()
 
 

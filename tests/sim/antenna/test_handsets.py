@@ -170,7 +170,17 @@ MODELS_BEAMS = ["sbl", "chaser"]
 SHAPES_BEAMS = ["scout", "hierarchical", "compressive", "hiepm", "correlated_sbl"]
 
 
-@pytest.mark.parametrize("name", [name for name in AGENTS if name not in ("mixture", "mlp")])
+def test_the_trained_agents_serve_a_handset():
+    agents = ["mixture", "predictor", {"agent": "mlp", "trained": True, "steps": 100}]
+    scenario = {"trials": 8, "ue": HANDSET, "bs": {"antennas": 4}, "agents": agents}
+    scenario |= {"channel": {"model": "cdl", "profile": "D"}, "link": {"snr_db": 20}}
+    scenario |= {"timing": {"blocks": 2}, "motion": {"speed_mps": 0.01}}
+    keys = {"budget.overhead": 1, "training.trials": 100}
+    losses = beamscout.run(scenario, keys, workers=1).trials.groupby("agent").loss_db.median()
+    assert (losses < 1).tolist() == [True] * 3
+
+
+@pytest.mark.parametrize("name", sorted({*AGENTS} - {"mixture", "mlp", "predictor"}))
 def test_an_agent_serves_a_handset_or_says_why_not(name):
     bs = {"antennas": [2, 4], "spacing": [0.8, 0.5], "polarization": "dual"}
     keys = {"link": {"snr_db": 10, "receiver": "complex"}, "budget": {"overhead": 0.5}}

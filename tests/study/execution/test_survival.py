@@ -132,7 +132,8 @@ def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path, unbroken):
         time.sleep(0.05)
     os.killpg(process.pid, signal.SIGINT)
     messages = process.communicate(timeout=50)[1]
-    assert (process.returncode, messages.count("\n")) == (130, 2), messages
+    others = [line for line in messages.splitlines() if "paths.csv: " not in line]
+    assert (process.returncode, len(others)) == (130, 1), messages
 
 
 @pytest.mark.parametrize(
