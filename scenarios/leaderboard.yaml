@@ -70,7 +70,7 @@ cases:
     agents.correlated_sbl.vary: {link.receiver: [complex], budget.slots: [12, 32]}
     agents.hierarchical.vary:
       rounds, ue_sectors, bs_sectors, keep_first, keep:
-        [[null, 8, 4, 1, 1], [null, 8, 4, 2, 1], [3, 4, 8, 1, 1], [3, 4, 8, 1, 2]]
+        [[null, 8, 4, 1, 1], [null, 8, 4, 2, 1], [null, 8, 4, 2, 2], [3, 4, 8, 1, 1], [3, 4, 8, 1, 2], [3, 8, 8, 2, 1]]
     agents.hiepm.vary:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence:
         [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 8, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
