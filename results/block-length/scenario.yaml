@@ -1,55 +1,123 @@
-# Resolved by beamscout. It runs again as it is.
+# Resolved by beamscout, to run again as it is.
+# A key marked `default` was left unstated. A key that is absent is worked out on each run.
 name: block-length
-description: Rate against the block's length, for a UE that walks and turns. Short blocks pay more 
-  overhead; long ones go stale.
+description: Rate against the block's length, for a UE that walks and turns. Short blocks pay more overhead; long ones go stale.
 trials: 20
 seed: 1
 ue:
   antennas: 32
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
 bs:
   antennas: 64
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
   rf_chains: 4
-channel: {model: saleh_valenzuela, paths: 2, max_delay_ns: 160.0, rays: 1, spread_deg: 3.0, 
-    ray_delay_ns: 20.0}
+channel:
+  model: saleh_valenzuela
+  wavefront: spherical # default
+  paths: 2
+  max_delay_ns: 160.0 # default
+  rays: 1 # default
+  spread_deg: 3.0 # default
+  ray_delay_ns: 20.0 # default
 link:
+  direction: uplink # default
   snr_db: -5.0
-  noise_figure_db: 7.0
-  path_loss_db: 0.0
-  subcarriers: 64
-  bandwidth_mhz: 100.0
-  carrier_ghz: 28.0
-  noise: drawn
-  receiver: energy
-  reading_range_db: [0.0, 40.0]
-  outage_snr_db: 0.0
-timing: {block_slots: 11200, blocks: 10, slot_us: 8.92, feedback_slots: 10}
-budget: {overhead: 0.2}
-motion: {speed_mps: 1.4, rotation_deg_per_s: 30.0}
-blockage: {rate_per_s: 0.0, duration_ms: 300.0, depth_db: 20.0}
-users: 1
+  noise_figure_db: 7.0 # default
+  subcarriers: 64 # default
+  bandwidth_mhz: 100.0 # default
+  beam_squint: true # default
+  noise: drawn # default
+  receiver: energy # default
+timing:
+  block_slots: 11200 # default
+  blocks: 10
+  slot_us: 8.92 # default
+  feedback_slots: 10
+  csi_rs:
+    symbols: 1 # default
+    beams: 64 # default
+budget:
+  overhead: 0.2
+motion:
+  speed_mps: 1.4
+  rotation_deg_per_s: 30.0
+blockage:
+  rate_per_s: 0.0 # default
+  duration_ms: 300.0 # default
+  depth_db: 20.0 # default
+training: {} # default
+users: 1 # default
 agents:
-- {agent: exhaustive, label: exhaustive}
-- {agent: sbl, label: sbl, sounding: spread, verify_rounds: 0, verify_share: 0.4, smoothing: 0.3, 
-    keep_readings: true, max_paths: 12, sparse_paths: 2, sweeps: 1}
-- {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    sift: false, rounds: null}
-- {agent: tracker, label: tracker, slots: 3, hysteresis_db: 0.6, drop_db: 5.0, realign_blocks: 50, 
-    lookout: true}
+- agent: exhaustive
+  label: exhaustive # default
+- agent: sbl
+  label: sbl # default
+  sounding: likeliest # default
+  verify_rounds: 0 # default
+  verify_share: 0.4 # default
+  smoothing: 0.3 # default
+  smoothing_passes: 2 # default
+  keep_readings: true # default
+  max_paths: 12 # default
+  sparse_paths: 2 # default
+  sweeps: 1 # default
+  threshold_sigmas: 2.5 # default
+  max_failures: 2 # default
+  reach: 2.5 # default
+  zooms: 3 # default
+  strength_decay: 0.4 # default
+  sparse_errors: [0.1, 0.1, 0.06] # default
+  sparse_refit_errors: [0.05, 0.1, 0.06] # default
+  rich_errors: [0.2, 0.6, 0.5] # default
+  sparse_log_odds: 2.0 # default
+  rich_log_odds: -5.0 # default
+  checked_readings: 16 # default
+  match_db: 2.0 # default
+  coded:
+    looks: 5 # default
+    points_per_bin: 3 # default
+    max_paths: 40 # default
+    max_cross_terms: 40 # default
+    coherence: 0.03 # default
+    degrees_of_freedom: 8.0 # default
+    candidates: 8 # default
+    effort: 4000 # default
+    margin_nats: 8.0 # default
+    steps: 4 # default
+- agent: hierarchical
+  label: hierarchical # default
+  ue_sectors: 16 # default
+  bs_sectors: 8 # default
+  keep_first: 4 # default
+  keep: 2 # default
+  sift: false # default
+  rounds: null # default
+  overlap: 0.25 # default
+- agent: tracker
+  label: tracker # default
 sweep:
   timing.block_slots: [300, 1000, 3000, 10000, 30000]

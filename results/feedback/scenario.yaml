@@ -1,65 +1,163 @@
-# Resolved by beamscout. It runs again as it is.
+# Resolved by beamscout, to run again as it is.
+# A key marked `default` was left unstated. A key that is absent is worked out on each run.
 name: feedback
 description: Rate as feedback gets dearer, on the reference link.
 trials: 200
 seed: 1
 ue:
-  antennas: 128
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
+  antennas: 128 # default
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
 bs:
-  antennas: 128
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
-  rf_chains: 4
-channel: {model: saleh_valenzuela, paths: 2, max_delay_ns: 160.0, rays: 1, spread_deg: 3.0, 
-    ray_delay_ns: 20.0}
+  antennas: 128 # default
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
+  rf_chains: 4 # default
+channel:
+  model: saleh_valenzuela # default
+  wavefront: spherical # default
+  paths: 2 # default
+  max_delay_ns: 160.0 # default
+  rays: 1 # default
+  spread_deg: 3.0 # default
+  ray_delay_ns: 20.0 # default
 link:
-  snr_db: 0.0
-  noise_figure_db: 7.0
-  path_loss_db: 0.0
-  subcarriers: 64
-  bandwidth_mhz: 100.0
-  carrier_ghz: 28.0
-  noise: drawn
-  receiver: energy
-  reading_range_db: [0.0, 40.0]
-  outage_snr_db: 0.0
-timing: {block_slots: 11200, blocks: 1, slot_us: 8.92, feedback_slots: 0}
-budget: {overhead: 1.0}
-motion: {speed_mps: 0.0, rotation_deg_per_s: 0.0}
-blockage: {rate_per_s: 0.0, duration_ms: 300.0, depth_db: 20.0}
-users: 1
+  direction: uplink # default
+  snr_db: 0.0 # default
+  noise_figure_db: 7.0 # default
+  subcarriers: 64 # default
+  bandwidth_mhz: 100.0 # default
+  beam_squint: true # default
+  noise: drawn # default
+  receiver: energy # default
+timing:
+  block_slots: 11200 # default
+  blocks: 1 # default
+  slot_us: 8.92 # default
+  feedback_slots: 0 # default
+  csi_rs:
+    symbols: 1 # default
+    beams: 64 # default
+budget:
+  overhead: 1.0
+motion:
+  speed_mps: 0.0 # default
+  rotation_deg_per_s: 0.0 # default
+blockage:
+  rate_per_s: 0.0 # default
+  duration_ms: 300.0 # default
+  depth_db: 20.0 # default
+training: {} # default
+users: 1 # default
 agents:
-- {agent: exhaustive, label: exhaustive}
-- {agent: chaser, label: chaser, risk: 0.2}
-- {agent: scout, label: scout, confidence: 0.94, patience: null}
+- agent: exhaustive
+  label: exhaustive # default
+- agent: chaser
+  label: chaser # default
+  risk: 0.2 # default
+  detection_sigmas: 3.0 # default
+  gaussian_looks: 4 # default
+  first_batch: 0.3 # default
+  growth: 0.25 # default
+  growth_power: 3.2 # default
+  batch_per_feedback: 0.6 # default
+  miss_cost: 0.1 # default
+  half_width: 0.25 # default
+  prior_power: 0.6 # default
+  base_coverage: 0.02 # default
+  misfit: 0.1 # default
+  path_error: 0.2 # default
+  interference: 0.06 # default
+  anchor_sigmas: 1.7 # default
+  faint_sigmas: 4.0 # default
+  coarse_detail: 0.5 # default
+  reach: 3.0 # default
+  prior_log_odds: -1.75 # default
+  max_anchors: 60 # default
+  max_candidates: 8 # default
+  candidate_threshold: 0.025 # default
+  likely: 0.15 # default
+  cluster_bins: 21 # default
+  cluster_range: 20.0 # default
+- agent: scout
+  label: scout # default
+  confidence: null # default
+  patience: null # default
+  confirm: true # default
+  parameters:
+    gain_db: -10.0 # default
+    gain_deviation_db: 11.0 # default
+    clusters: 3.0 # default
+    cluster_tail: 4.0 # default
+    lone_probability: 0.9 # default
+    spread_deg: [0.7, 12.0] # default
+    pattern_error_deg: [1.0, 11.0] # default
+    horizon_slope: 0.35 # default
+    max_rays: 40 # default
+    model_error: 0.02 # default
+    freedom_strong: 10.0 # default
+    freedom_weak: 100.0 # default
+    noise_sigmas: 3.0 # default
+    chains: 128 # default
+    states: 4 # default
+    moves: 2.1 # default
+    long_round_power: 0.33 # default
+    least_effective: 0.17 # default
+    least_weight_power: 0.55 # default
+    exact_angles: 4.4 # default
+    proposal_power: 4.0 # default
+    shortlist: 16 # default
+    strongest_rays: 12 # default
+    least_share: 0.25 # default
+    unsounded_trust: 0.935 # default
+    candidates: 180 # default
+    fresh_share: 0.3 # default
+    jitter: 0.3 # default
+    direct_candidates: 3 # default
+    compared: 96 # default
+    kernel_width: 2.0 # default
+    restart_share: 0.3 # default
+    scan_points: 64 # default
+    scan_levels: [1, 3] # default
+    opening_readings: 28.0 # default
+    slots_scale: 2.0 # default
+    regret_scale: 0.5 # default
+    growth_slots: 64 # default
+    free_confidence: 0.94 # default
+    patient_readings: 70.0 # default
 - agent: hierarchical
-  label: hierarchical
-  ue_sectors: 16
-  bs_sectors: 8
-  keep_first: 4
-  keep: 2
-  sift: false
-  rounds: null
+  label: hierarchical # default
+  ue_sectors: 16 # default
+  bs_sectors: 8 # default
+  keep_first: 4 # default
+  keep: 2 # default
+  sift: false # default
+  rounds: null # default
+  overlap: 0.25 # default
   vary:
-    ue_sectors, bs_sectors, keep_first, keep, rounds:
-    - [8, 8, 2, 2, 3]
-    - [8, 8, 3, 2, 3]
-    - [16, 16, 2, 1, 2]
-    - [32, 16, 8, 1, 2]
+    ue_sectors, bs_sectors, keep_first, keep, rounds: [[8, 8, 2, 2, 3], [8, 8, 3, 2, 3], [16, 16, 2, 1, 2], [32, 16, 8, 1, 2]]
 sweep:
   link.snr_db: [0, -10, -20]
   timing.feedback_slots: [10, 100, 336]

@@ -1,55 +1,201 @@
-# Resolved by beamscout. It runs again as it is.
+# Resolved by beamscout, to run again as it is.
+# A key marked `default` was left unstated. A key that is absent is worked out on each run.
 name: nr-fr2
 description: 5G NR's FR2 symbol time, beam switching delays and 1 dB reports, on CDL-C at 28 GHz.
-trials: 50
+trials: 150
 seed: 1
 ue:
   antennas: [2, 4]
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
 bs:
   antennas: [8, 8]
-  codebook: {conjugate: false}
-  spacing: 0.5
-  bearing_deg: 0.0
-  downtilt_deg: 0.0
-  element: isotropic
-  constant_modulus: true
-  phase_error_deg: 0.0
-  gain_error_db: 0.0
+  codebook:
+    conjugate: false # default
+    check_values: true # default
+  spacing: 0.5 # default
+  downtilt_deg: 0.0 # default
+  slant_deg: 0.0 # default
+  orientation: fixed # default
+  polarization_slant_deg: 0.0 # default
+  self_blockage: none # default
+  element: isotropic # default
+  constant_modulus: true # default
+  phase_error_deg: 0.0 # default
+  gain_error_db: 0.0 # default
   rf_chains: 1
-channel: {model: cdl, profile: C, delay_spread_ns: 30.0, random_azimuths: true}
+channel:
+  model: cdl
+  wavefront: spherical # default
+  profile: C
+  delay_spread_ns: 30.0
+  random_azimuths: true # default
 link:
+  direction: uplink # default
   snr_db: -5.0
-  noise_figure_db: 7.0
-  path_loss_db: 0.0
-  subcarriers: 64
+  noise_figure_db: 7.0 # default
+  subcarriers: 64 # default
   bandwidth_mhz: 100.0
   carrier_ghz: 28.0
-  noise: drawn
-  receiver: energy
+  beam_squint: true # default
+  noise: drawn # default
+  receiver: energy # default
   reading_step_db: 1.0
-  reading_range_db: [0.0, 40.0]
-  outage_snr_db: 0.0
-timing: {block_slots: 2240, blocks: 1, slot_us: 8.92, feedback_slots: 0}
-budget: {overhead: 0.25}
-motion: {speed_mps: 0.0, rotation_deg_per_s: 0.0}
-blockage: {rate_per_s: 0.0, duration_ms: 300.0, depth_db: 20.0}
-users: 1
+timing:
+  block_slots: 2240
+  blocks: 1 # default
+  slot_us: 8.92
+  feedback_slots: 0 # default
+  csi_rs:
+    symbols: 1 # default
+    beams: 64 # default
+budget:
+  overhead: 0.25
+motion:
+  speed_mps: 0.0 # default
+  rotation_deg_per_s: 0.0 # default
+blockage:
+  rate_per_s: 0.0 # default
+  duration_ms: 300.0 # default
+  depth_db: 20.0 # default
+training: {} # default
+users: 1 # default
 agents:
-- {agent: exhaustive, label: exhaustive}
-- {agent: sector_sweep, label: sector_sweep, ue_sectors: null, bs_sectors: null, candidates: 2}
-- {agent: sbl, label: sbl, sounding: spread, verify_rounds: 0, verify_share: 0.4, smoothing: 0.3, 
-    keep_readings: true, max_paths: 12, sparse_paths: 2, sweeps: 1}
-- {agent: chaser, label: chaser, risk: 0.2}
-- {agent: hierarchical, label: hierarchical, ue_sectors: 16, bs_sectors: 8, keep_first: 4, keep: 2, 
-    sift: false, rounds: null}
-- {agent: scout, label: scout, confidence: 0.94, patience: null}
+- agent: exhaustive
+  label: exhaustive # default
+- agent: sector_sweep
+  label: sector_sweep # default
+  ue_sectors: 8
+  bs_sectors: 8
+  candidates: 2
+- agent: sbl
+  label: sbl # default
+  sounding: likeliest # default
+  verify_rounds: 0 # default
+  verify_share: 0.4 # default
+  smoothing: 0.3 # default
+  smoothing_passes: 2 # default
+  keep_readings: true # default
+  max_paths: 12 # default
+  sparse_paths: 2 # default
+  sweeps: 1 # default
+  threshold_sigmas: 2.5 # default
+  max_failures: 2 # default
+  reach: 2.5 # default
+  zooms: 3 # default
+  strength_decay: 0.4 # default
+  sparse_errors: [0.1, 0.1, 0.06] # default
+  sparse_refit_errors: [0.05, 0.1, 0.06] # default
+  rich_errors: [0.2, 0.6, 0.5] # default
+  sparse_log_odds: 2.0 # default
+  rich_log_odds: -5.0 # default
+  checked_readings: 16 # default
+  match_db: 2.0 # default
+  coded:
+    looks: 5 # default
+    points_per_bin: 3 # default
+    max_paths: 40 # default
+    max_cross_terms: 40 # default
+    coherence: 0.03 # default
+    degrees_of_freedom: 8.0 # default
+    candidates: 8 # default
+    effort: 4000 # default
+    margin_nats: 8.0 # default
+    steps: 4 # default
+- agent: chaser
+  label: chaser # default
+  risk: 0.2 # default
+  detection_sigmas: 3.0 # default
+  gaussian_looks: 4 # default
+  first_batch: 0.3 # default
+  growth: 0.25 # default
+  growth_power: 3.2 # default
+  batch_per_feedback: 0.6 # default
+  miss_cost: 0.1 # default
+  half_width: 0.25 # default
+  prior_power: 0.6 # default
+  base_coverage: 0.02 # default
+  misfit: 0.1 # default
+  path_error: 0.2 # default
+  interference: 0.06 # default
+  anchor_sigmas: 1.7 # default
+  faint_sigmas: 4.0 # default
+  coarse_detail: 0.5 # default
+  reach: 3.0 # default
+  prior_log_odds: -1.75 # default
+  max_anchors: 60 # default
+  max_candidates: 8 # default
+  candidate_threshold: 0.025 # default
+  likely: 0.15 # default
+  cluster_bins: 21 # default
+  cluster_range: 20.0 # default
+- agent: hierarchical
+  label: hierarchical # default
+  ue_sectors: 16 # default
+  bs_sectors: 8 # default
+  keep_first: 4 # default
+  keep: 2 # default
+  sift: false # default
+  rounds: null # default
+  overlap: 0.25 # default
+  vary:
+    ue_sectors, bs_sectors, keep_first, keep, rounds: [[8, 4, 2, 1, 2], [8, 8, 2, 1, 2], [8, 8, 4, 1, 2]]
+- agent: scout
+  label: scout # default
+  confidence: null # default
+  patience: null # default
+  confirm: true # default
+  parameters:
+    gain_db: -10.0 # default
+    gain_deviation_db: 11.0 # default
+    clusters: 3.0 # default
+    cluster_tail: 4.0 # default
+    lone_probability: 0.9 # default
+    spread_deg: [0.7, 12.0] # default
+    pattern_error_deg: [1.0, 11.0] # default
+    horizon_slope: 0.35 # default
+    max_rays: 40 # default
+    model_error: 0.02 # default
+    freedom_strong: 10.0 # default
+    freedom_weak: 100.0 # default
+    noise_sigmas: 3.0 # default
+    chains: 128 # default
+    states: 4 # default
+    moves: 2.1 # default
+    long_round_power: 0.33 # default
+    least_effective: 0.17 # default
+    least_weight_power: 0.55 # default
+    exact_angles: 4.4 # default
+    proposal_power: 4.0 # default
+    shortlist: 16 # default
+    strongest_rays: 12 # default
+    least_share: 0.25 # default
+    unsounded_trust: 0.935 # default
+    candidates: 180 # default
+    fresh_share: 0.3 # default
+    jitter: 0.3 # default
+    direct_candidates: 3 # default
+    compared: 96 # default
+    kernel_width: 2.0 # default
+    restart_share: 0.3 # default
+    scan_points: 64 # default
+    scan_levels: [1, 3] # default
+    opening_readings: 28.0 # default
+    slots_scale: 2.0 # default
+    regret_scale: 0.5 # default
+    growth_slots: 64 # default
+    free_confidence: 0.94 # default
+    patient_readings: 70.0 # default
 sweep:
   timing.feedback_slots: [14, 48, 336]

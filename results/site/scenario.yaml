@@ -37,9 +37,10 @@ bs:
 channel:
   model: paths
   wavefront: spherical # default
-  file: ../../scenarios/munich_site.csv
+  file: munich_site.csv
   check_values: true # default
 link:
+  direction: uplink # default
   tx_power_dbm: 23.0
   noise_figure_db: 10.0
   subcarriers: 64 # default
@@ -52,6 +53,9 @@ timing:
   blocks: 1 # default
   slot_us: 8.92 # default
   feedback_slots: 0 # default
+  csi_rs:
+    symbols: 1 # default
+    beams: 64 # default
 budget:
   overhead: 0.1 # default
 motion:
@@ -69,13 +73,16 @@ agents:
   label: exhaustive # default
 - agent: mf
   label: mf # default
+  trials: 500
 - agent: nmf
   label: nmf # default
+  trials: 500
 - agent: mlp
   label: mlp # default
+  trials: 100
 - agent: sbl
   label: sbl # default
-  sounding: spread # default
+  sounding: likeliest # default
   verify_rounds: 0 # default
   verify_share: 0.4 # default
   smoothing: 0.3 # default
@@ -94,6 +101,8 @@ agents:
   rich_errors: [0.2, 0.6, 0.5] # default
   sparse_log_odds: 2.0 # default
   rich_log_odds: -5.0 # default
+  checked_readings: 16 # default
+  match_db: 2.0 # default
   coded:
     looks: 5 # default
     points_per_bin: 3 # default
@@ -105,6 +114,7 @@ agents:
     effort: 4000 # default
     margin_nats: 8.0 # default
     steps: 4 # default
+  trials: 500
 - agent: mf
   label: mf-trained
   trained: true
@@ -120,5 +130,6 @@ agents:
   sounding: learned
 - agent: mixture
   label: mixture # default
+  trials: 1000
 sweep:
   budget.slots: [4, 6, 10, 16]
