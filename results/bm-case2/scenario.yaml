@@ -39,13 +39,6 @@ bs:
   rf_chains: 1
 channel:
   model: uma
-  wavefront: spherical # default
-  distance_m: [35.0, 115.0] # default
-  sector_deg: 120.0 # default
-  bs_height_m: 25.0 # default
-  indoor_share: 0.0 # default
-  high_loss_share: 0.0 # default
-  aging_ms: 0.0 # default
 link:
   direction: downlink
   tx_power_dbm: 80.0
