@@ -10,8 +10,8 @@ DEMO_AGENTS := agents=[exhaustive, {agent: mlp, label: mlp-trained, trained: tru
 
 demo: .venv/installed  ## The learners against exhaustive search, on the reference link and in Munich, and one that is trained.
 	$(RUN) reference --out results/demo/reference --set link.snr_db=0
-	$(RUN) munich --out results/demo/munich --set budget.overhead=0.1 --set trials=100
-	$(RUN) site --out results/demo/site --set budget.slots=10 --set '$(DEMO_AGENTS)'
+	$(RUN) munich --out results/demo/munich --set budget.overhead=0.1 --set trials=50
+	$(RUN) site --out results/demo/site --set budget.slots=10 --set trials=1000 --set '$(DEMO_AGENTS)'
 
 test: .venv/installed
 	$(BIN)/pytest -n 2 --dist worksteal

@@ -39,7 +39,7 @@ def trial_ms(scenario: dict[str, Any], seconds: float = 0.3) -> float:
 def trial_jobs(folder: Path, size: int) -> dict[str, dict[str, Any]]:
     """Each row's keys. A row that names no agent is of exhaustive search.
 
-    `mixture` must be trained first, so `features.py` times it.
+    `mixture` and `predictor` must be trained first. `features.py` times the former.
     """
     scatterers = {"model": "geometric", "scatterers_m": [[5, 5, 0], [9, -7, 1]]}
     channels = {
@@ -67,7 +67,7 @@ def trial_jobs(folder: Path, size: int) -> dict[str, dict[str, Any]]:
         **{
             f"`{name}`": {"agents": [name], "link": {"receiver": "complex"}}
             for name in AGENTS
-            if name != "mixture"
+            if name not in ("mixture", "predictor")
         },
         "`sbl` with coded sounding, in 20 slots": {
             "agents": [{"agent": "sbl", "sounding": "coded"}],
