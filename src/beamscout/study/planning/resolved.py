@@ -17,7 +17,7 @@ from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.plan import Plan
 from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
-from beamscout.study.scenario.bundled_data import bundled_file
+from beamscout.study.scenario.bundled_data import is_bundled
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_label, entry_mapping
 from beamscout.study.scenario.file_names import linked_keys, with_files
 from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, STUDY_KEYS, Scenario
@@ -133,7 +133,7 @@ def portable_name(file: Path, out: Path | None) -> str:
 
     A bundled file is found by its name alone, unless `out` has a file of that name.
     """
-    if file == bundled_file(file.name) and not (out and os.path.lexists(out / file.name)):
+    if is_bundled(file) and not (out and os.path.lexists(out / file.name)):
         return file.name
     here = Path.cwd()
     if out is not None and file.is_relative_to(here) and out.resolve().is_relative_to(here):

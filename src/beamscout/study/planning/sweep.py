@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beamscout.study.scenario.bundled_data import bundled_file
+from beamscout.study.scenario.bundled_data import is_bundled
 from beamscout.study.scenario.document import Document, Key
 from beamscout.study.scenario.file_names import files_in, linked_keys, with_files
 from beamscout.study.scenario.loading import Scenario
@@ -82,7 +82,7 @@ def combinations(choices: list[list[Choice]]) -> Iterator[Choice]:
 
 
 def _axis(keys: list[str], values: list[Any], document: Document, at: Key) -> list[Choice]:
-    folders = [file.parent for file in files_in({",".join(keys): values}) if not _is_bundled(file)]
+    folders = [file.parent for file in files_in({",".join(keys): values}) if not is_bundled(file)]
     common = os.path.commonpath(folders) if folders else ""
     choices: dict[str, Choice] = {}
     for index, value in enumerate(values):
@@ -101,13 +101,9 @@ def _cell(key: str, value: Any, folder: str) -> Cell:
     """Files are shown from the folder that they share, so results name no machine's paths."""
 
     def shown(file: Path) -> str:
-        return file.name if _is_bundled(file) else file.relative_to(folder).as_posix()
+        return file.name if is_bundled(file) else file.relative_to(folder).as_posix()
 
     value = with_files(value, shown, key)
     if isinstance(value, str | int | float | None):
         return value
     return json.dumps(value, default=str, ensure_ascii=False)
-
-
-def _is_bundled(file: Path) -> bool:
-    return file == bundled_file(file.name)

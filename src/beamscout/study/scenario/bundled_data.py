@@ -14,3 +14,7 @@ CREDITS = dict.fromkeys(
 def bundled_file(name: str | Path) -> Path | None:
     """The bundled file of that name, if there is one."""
     return Path(scenarios.__file__).with_name(str(name)).resolve() if str(name) in CREDITS else None
+
+
+def is_bundled(file: Path) -> bool:
+    return file == bundled_file(file.name)
