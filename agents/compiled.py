@@ -1,6 +1,6 @@
 """How the agents' inner loops are compiled. Importing this loads Numba."""
 
-from beamscout.core.compiling import njit
+from beamscout.core.numerics.compiling import njit
 
 compiled = njit(cache=True, fastmath=True, error_model="numpy")
 compiled_exactly = njit(cache=True, error_model="numpy")

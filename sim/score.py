@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from beamscout.core.errors import ProtocolError
+from beamscout.core.numerics.relative_error import relative_nmse
 from beamscout.core.protocol import Decision
-from beamscout.core.relative_error import relative_nmse
 from beamscout.core.task import Task
 from beamscout.core.types import Array, Floats
 from beamscout.sim.protocol.alignment import AlignmentState

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from beamscout.agents.learners.base import Learner, checked_readings
-from beamscout.core.relative_error import relative_nmse
+from beamscout.core.numerics.relative_error import relative_nmse
 from beamscout.core.types import Floats, Ints
 
 FLOOR_QUANTILE = 0.25

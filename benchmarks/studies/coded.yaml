@@ -23,7 +23,7 @@ cases:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
     agents.sbl.vary: {budget.slots: [70, 100, 150]}
   Munich, 0 dB: &munich
-    channel: {model: paths, file: ../../scenarios/munich_paths.csv}
+    channel: {model: paths, file: munich_paths.csv}
     ue.antennas: [4, 4]
     bs.antennas: [16, 16]
   Munich, 10° phase errors:

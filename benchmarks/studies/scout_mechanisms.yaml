@@ -19,6 +19,6 @@ agents:
 cases:
   reference, −10 dB: {link.snr_db: -10}
   Munich, 10° phase errors:
-    channel: {model: paths, file: ../../scenarios/munich_paths.csv}
+    channel: {model: paths, file: munich_paths.csv}
     ue: {antennas: [4, 4], phase_error_deg: 10}
     bs: {antennas: [16, 16], phase_error_deg: 10}

@@ -19,7 +19,7 @@ cases:
   clustered:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
   Munich, BS 16 × 16: &munich
-    channel: {model: paths, file: ../../scenarios/munich_paths.csv}
+    channel: {model: paths, file: munich_paths.csv}
     ue.antennas: [4, 4]
     bs.antennas: [16, 16]
   Munich, BS 8 × 8: {<<: *munich, bs.antennas: [8, 8]}

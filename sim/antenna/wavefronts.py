@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.core.interpolation import TOLERANCE, interpolation_nodes
+from beamscout.core.numerics.interpolation import TOLERANCE, interpolation_nodes
 from beamscout.core.types import Floats, Ints
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.steering import PlaneWaves, SphericalWaves, Waves

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from beamscout.core.interpolation import Nodes, interpolation_nodes
+from beamscout.core.numerics.interpolation import Nodes, interpolation_nodes
 from beamscout.core.task import subcarrier_offsets_hz
 from beamscout.core.types import Complexes, Floats
 from beamscout.sim.oxygen import oxygen_db_per_m

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from beamscout.core.interpolation import interpolation_nodes, node_count
+from beamscout.core.numerics.interpolation import interpolation_nodes, node_count
 from beamscout.core.types import Array, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.wavefronts import sweep_rad_per_slot

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from beamscout.core.ports import port_weights
+from beamscout.core.codebook.ports import port_weights
 from beamscout.core.types import Array, Bools, Complexes, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.polarization import coupling

@@ -6,7 +6,7 @@ they add in power: `SNR(f, w) = P · Σ_p |α_p|² · G_f(p) · G_w(p)`.
 
 import numpy as np
 
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.steering import View

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationError, WrapValidator, field_validator, model_validator
 
 from beamscout.core.array import AntennaArray
+from beamscout.core.codebook.ports import stacked
 from beamscout.core.errors import InputError
 from beamscout.core.options import Options
-from beamscout.core.ports import stacked
 from beamscout.core.task import End
 from beamscout.formats.codebooks.options import MAX_BEAMS
 from beamscout.sim.paths import LIGHT_M_PER_S

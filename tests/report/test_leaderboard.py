@@ -5,7 +5,7 @@ from scipy.optimize import linprog
 import beamscout
 from beamscout import Decision, Probe
 from beamscout.agents.registry import AGENTS
-from beamscout.report.figures.leaderboard import leaderboard_figures
+from beamscout.report.figures.scores.leaderboard import leaderboard_figures
 from beamscout.report.leaderboard import leaderboard
 from beamscout.report.page.tables import leaderboard_table
 from beamscout.report.standings import Board

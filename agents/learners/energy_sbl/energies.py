@@ -10,7 +10,7 @@ from beamscout.agents.learners.energy_sbl.measured_patterns import measured_patt
 from beamscout.agents.measurement.matched_filter import codebook_matched_filter
 from beamscout.agents.measurement.noise import Noise, reading_variance
 from beamscout.core.codebook import Codebook
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.types import Bools, Floats, Ints
 
 DYNAMIC_RANGE = 1e7

@@ -7,9 +7,9 @@ from beamscout.agents.learners.base import Learner
 from beamscout.agents.measurement.noise import Noise
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.errors import InputError
 from beamscout.core.options import Options
-from beamscout.core.pattern_codebook import PatternCodebook
 from beamscout.core.types import Floats, Ints
 
 Errors = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]

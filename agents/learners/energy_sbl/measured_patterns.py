@@ -11,7 +11,7 @@ import numpy as np
 from beamscout.agents.learners.energy_sbl.beam_patterns import TIE_BREAK, BeamPatterns
 from beamscout.agents.measurement.dirichlet import NULL_DEPTH
 from beamscout.agents.measurement.noise import QUANTILES
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.types import Floats, Ints
 
 FEWEST_BINS = 8

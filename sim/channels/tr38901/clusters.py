@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beamscout.core.compiling import njit
+from beamscout.core.numerics.compiling import njit
 from beamscout.core.types import Complexes, Floats
 from beamscout.sim.channels.tr38901.drop import Drop
 from beamscout.sim.channels.tr38901.large_scale import State

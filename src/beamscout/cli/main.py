@@ -11,9 +11,10 @@ import typer
 
 import beamscout
 from beamscout.cli.commands.compare import compare
-from beamscout.cli.commands.complete import complete
-from beamscout.cli.commands.dataset import dataset
-from beamscout.cli.commands.import_ import import_
+from beamscout.cli.commands.data.complete import complete
+from beamscout.cli.commands.data.dataset import dataset
+from beamscout.cli.commands.data.import_ import import_
+from beamscout.cli.commands.data.train import train
 from beamscout.cli.commands.init import init
 from beamscout.cli.commands.list_ import list_
 from beamscout.cli.commands.overheads import overheads
@@ -22,7 +23,6 @@ from beamscout.cli.commands.report import report
 from beamscout.cli.commands.run import RESUME, run
 from beamscout.cli.commands.schema import schema
 from beamscout.cli.commands.trace import trace
-from beamscout.cli.commands.train import train
 from beamscout.cli.commands.tune import tune
 from beamscout.core.errors import InputError, StudyStopped
 

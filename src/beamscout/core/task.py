@@ -6,7 +6,7 @@ import numpy as np
 
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.report import Report
 from beamscout.core.types import Floats
 
@@ -27,7 +27,7 @@ class End:
     """The phase shifters' resolution. The codebook is already quantised to it."""
     port_codebook: Codebook | None = None
     """With several panels or polarisations: the beams of one. `codebook` then stacks them all, and
-    its array is an equivalent one, as `beamscout.core.ports` describes."""
+    its array is an equivalent one, as `beamscout.core.codebook.ports` describes."""
 
     @property
     def ports(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from beamscout.core.relative_error import relative_nmse
+from beamscout.core.numerics.relative_error import relative_nmse
 from beamscout.core.types import Floats
 from beamscout.papers.ktari_printed import PRINTED_OVERHEAD
 from beamscout.study.planning.plan import Run

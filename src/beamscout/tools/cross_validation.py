@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from beamscout.agents.learners.iterative import IterativeLearner
 from beamscout.agents.sounding.patterns import sounding_probe
-from beamscout.core.relative_error import relative_nmse
+from beamscout.core.numerics.relative_error import relative_nmse
 from beamscout.core.types import Bools, Floats, Ints
 from beamscout.sim.live_link import LiveLink
 from beamscout.sim.protocol.burst import Burst

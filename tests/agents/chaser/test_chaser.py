@@ -50,7 +50,7 @@ def test_it_hits_the_reference_link_in_few_slots(snr_db, trials, slots):
 
 
 def test_ray_traced_planar_links_take_a_few_percent_of_the_slots():
-    file = Path(__file__).parents[3] / "scenarios/munich_paths.csv"
+    file = Path(__file__).parents[3] / "scenarios/data/munich_paths.csv"
     arrays = {"ue": {"antennas": [4, 4]}, "bs": {"antennas": [16, 16]}}
     result = means(40, channel={"model": "paths", "file": file}, **arrays)
     assert result["hits"] >= 0.9 and result["slots"] <= 40

@@ -24,7 +24,10 @@ OLDER_PROCESSOR = {
 SPARSE_READINGS = {
     "ue": {"antennas": [4, 4]},
     "bs": {"antennas": [16, 16]},
-    "channel": {"model": "paths", "file": Path(__file__).parents[3] / "scenarios/munich_paths.csv"},
+    "channel": {
+        "model": "paths",
+        "file": Path(__file__).parents[3] / "scenarios/data/munich_paths.csv",
+    },
     "budget": {"overhead": 0.03},
 }
 LEARNERS = [

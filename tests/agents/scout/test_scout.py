@@ -15,7 +15,10 @@ from beamscout.sim.setup import Setup
 from beamscout.sim.trial import simulate
 
 SMALL = {"ue": {"antennas": 24}, "bs": {"antennas": 40}}
-MUNICH = {"model": "paths", "file": str(Path(__file__).parents[3] / "scenarios/munich_paths.csv")}
+MUNICH = {
+    "model": "paths",
+    "file": str(Path(__file__).parents[3] / "scenarios/data/munich_paths.csv"),
+}
 
 
 def run(trials, agent=Scout, **sections):

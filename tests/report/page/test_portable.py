@@ -185,4 +185,4 @@ def test_the_first_releases_results_give_a_page_that_repeats_them(sent, save, wr
 
 
 def test_every_bundled_file_has_a_credit():
-    assert {file.name for file in BUNDLED.glob("*.csv")} == set(CREDITS)
+    assert {file.name for file in BUNDLED.rglob("*.csv")} == set(CREDITS)

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from beamscout.core.compiling import COMPILING
+from beamscout.core.numerics.compiling import COMPILING
 
 STUDY = """
 import beamscout
@@ -24,5 +24,6 @@ def test_workers_say_once_that_they_compile_and_a_later_run_says_nothing(tmp_pat
 
 
 def test_scout_is_heard_though_it_sets_its_own_options_for_numba():
-    script = "import sys, beamscout.agents.scout.search; sys.modules['beamscout.core.compiling']"
+    notice = "beamscout.core.numerics.compiling"
+    script = f"import sys, beamscout.agents.scout.search; sys.modules['{notice}']"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.core.types import Floats
 from beamscout.formats.binary import MAX_NUMBERS
 from beamscout.formats.codebooks.options import MAX_BEAMS

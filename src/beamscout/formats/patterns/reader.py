@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from beamscout.core.codebook import Ids
-from beamscout.core.pattern_codebook import PatternCodebook
+from beamscout.core.codebook.patterns import PatternCodebook
 from beamscout.formats.account import account
 from beamscout.formats.binary import is_binary
 from beamscout.formats.doubts import Doubts, option

@@ -6,11 +6,11 @@ from matplotlib.figure import Figure
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.report.choice import Names, Where, chosen_runs, listed, where_note
-from beamscout.report.figures.overhead import COSTS, against_cost
+from beamscout.report.figures.scores.overhead import COSTS, against_cost
+from beamscout.report.figures.scores.sweeps import against_axis
+from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.selection import against, curves, named, named_figures
 from beamscout.report.figures.site_map import loss_maps
-from beamscout.report.figures.sweeps import against_axis
-from beamscout.report.figures.training import against_training, training_curves
 from beamscout.report.journal.width import check_width
 from beamscout.report.metrics import LOSS, Metric, metric_named, metrics
 from beamscout.report.standings import Board

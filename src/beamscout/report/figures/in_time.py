@@ -13,7 +13,7 @@ from beamscout.core.types import Bools, Floats
 from beamscout.report import style
 from beamscout.report.course import Course, course_of, spells
 from beamscout.report.figures import panels
-from beamscout.report.figures.losses import LOSS_TICKS_DB, loss_scale
+from beamscout.report.figures.scores.losses import LOSS_TICKS_DB, loss_scale
 from beamscout.report.grouping import spaced
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import cells_title, shown

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from matplotlib.figure import Figure
 
 from beamscout.report.figures.in_time import MAX_CONDITIONS, beams_against_time
-from beamscout.report.figures.leaderboard import leaderboard_figures
-from beamscout.report.figures.losses import loss_distribution
-from beamscout.report.figures.overhead import against_cost
-from beamscout.report.figures.side_by_side import agents_side_by_side
+from beamscout.report.figures.scores.leaderboard import leaderboard_figures
+from beamscout.report.figures.scores.losses import loss_distribution
+from beamscout.report.figures.scores.overhead import against_cost
+from beamscout.report.figures.scores.side_by_side import agents_side_by_side
+from beamscout.report.figures.scores.sweeps import against_axis, other_axes
+from beamscout.report.figures.scores.training import against_training, training_curves
+from beamscout.report.figures.scores.users import by_user
 from beamscout.report.figures.site_map import MAX_MAPS, loss_maps
-from beamscout.report.figures.sweeps import against_axis, other_axes
-from beamscout.report.figures.training import against_training, training_curves
-from beamscout.report.figures.users import by_user
 from beamscout.report.journal.width import fit_width
 from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
 from beamscout.report.metrics import (

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from beamscout import scenarios
 
+FOLDER = Path(scenarios.__file__).resolve().with_name("data")
 CREDITS = dict.fromkeys(
     ("munich_paths.csv", "munich_site.csv", "munich_walk.csv"),
     "The Munich paths were traced with Sionna RT (NVIDIA, Apache-2.0) in its Munich scene, which "
@@ -13,7 +14,7 @@ CREDITS = dict.fromkeys(
 
 def bundled_file(name: str | Path) -> Path | None:
     """The bundled file of that name, if there is one."""
-    return Path(scenarios.__file__).with_name(str(name)).resolve() if str(name) in CREDITS else None
+    return FOLDER / name if str(name) in CREDITS else None
 
 
 def is_bundled(file: Path) -> bool:

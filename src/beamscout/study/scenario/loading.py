@@ -75,7 +75,7 @@ class Scenario:
 
 
 def bundled_scenarios() -> dict[str, Path]:
-    return {file.stem: file for file in sorted(BUNDLED.glob("*.yaml"))}
+    return {file.stem: file for file in sorted(BUNDLED.rglob("*.yaml"), key=lambda f: f.name)}
 
 
 def find_scenario(name: str | PathLike[str]) -> Path:

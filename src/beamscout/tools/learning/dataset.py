@@ -12,9 +12,9 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from beamscout.core.codebook.ports import element_weights
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.output import Output
-from beamscout.core.ports import element_weights
 from beamscout.core.task import End
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.sim.links.base import Link

@@ -15,7 +15,10 @@ from beamscout.sim.trial import simulate
 MUNICH = {
     "ue": {"antennas": [4, 4]},
     "bs": {"antennas": [16, 16]},
-    "channel": {"model": "paths", "file": Path(__file__).parents[4] / "scenarios/munich_paths.csv"},
+    "channel": {
+        "model": "paths",
+        "file": Path(__file__).parents[4] / "scenarios/data/munich_paths.csv",
+    },
 }
 DFT = Codebook.dft(AntennaArray(1, 32))
 

@@ -1,0 +1,1 @@
+"""The commands that read or make data and models, and run no study."""

@@ -1,0 +1,1 @@
+"""Numerical helpers that the simulator and the agents share."""

@@ -1,0 +1,1 @@
+"""The figures that plot a score, one kind to a file."""
