@@ -6,8 +6,8 @@ along each axis that has more than one element.
 
 import numpy as np
 
-from beamscout.agents.learners.energy_sbl.beam_patterns import azimuth_weight
 from beamscout.agents.measurement.direction_grid import DirectionGrid
+from beamscout.agents.measurement.direction_prior import azimuth_weight
 from beamscout.core.array import AntennaArray
 from beamscout.core.types import Bools, Complexes, Floats
 

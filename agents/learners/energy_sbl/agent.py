@@ -9,8 +9,8 @@ from beamscout.agents.base import Needs
 from beamscout.agents.learners.coded.options import CodedOptions
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.energy_sbl.estimator import PathLearning
-from beamscout.agents.learners.energy_sbl.wide_lobe import on_wide_lobe
 from beamscout.agents.measurement.direction_prior import beam_prior
+from beamscout.agents.measurement.near_field import has_near_field
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.measurement.squint import relative_band
 from beamscout.agents.sounding.patterns import Pattern
@@ -21,6 +21,9 @@ from beamscout.core.types import Bools, Floats, Ints
 
 TESTING_READINGS = 4
 """A path's strength and its two directions can fit three readings, so a fourth tests them."""
+LEAST_EXPLAINED = 0.1
+"""A fit that gives the strongest reading less than this share has missed what caused it. Errors in
+the elements, which only distort a sidelobe, leave more than that."""
 
 
 class SBL(PathLearning, Completing):
@@ -71,14 +74,14 @@ class SBL(PathLearning, Completing):
         return align_coded(task, self.coded)
 
     def contradicts_model(self, task: Task, readings: Readings, predicted: Floats) -> bool:
-        ue, bs = readings.best()
-        row, column = readings.rse[ue] - task.noise_power, readings.rse[:, bs] - task.noise_power
-        if on_wide_lobe(row, bs, task.bs.codebook) or on_wide_lobe(column, ue, task.ue.codebook):
-            return True
         pairs, rse = readings.known(task)
         strongest = np.argsort(-rse, kind="stable")[: self.checked_readings]
         read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
         matched = self._matched(read, fitted)
+        # Between two long lines a wavefront is no product of one at each end, as the model has it.
+        is_near = has_near_field(task.ue.codebook) or has_near_field(task.bs.codebook)
+        if is_near and fitted[0] < LEAST_EXPLAINED * read[0]:
+            return True
         ue_prior, bs_prior = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)
         sounded = ue_prior[pairs[:, 0]] @ bs_prior[pairs[:, 1]] / (ue_prior.sum() * bs_prior.sum())
         return bool(sounded > max(matched.mean(), 1 / 2))

@@ -11,7 +11,7 @@ import numpy as np
 
 from beamscout.agents.learners.energy_sbl import path_kernels as kernels
 from beamscout.agents.measurement.direction_grid import DirectionGrid
-from beamscout.agents.measurement.direction_prior import azimuth_weight as azimuth_weight
+from beamscout.agents.measurement.direction_prior import azimuth_weight
 from beamscout.agents.measurement.dirichlet import NULL_DEPTH, dirichlet_gains
 from beamscout.agents.measurement.squint import band_nodes
 from beamscout.core.array import AntennaArray

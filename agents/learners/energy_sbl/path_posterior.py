@@ -92,18 +92,19 @@ def locate(
     zooms: int = 3,
     usual: float = 1.0,
     decay: float = 0.4,
+    strongest: float = math.inf,
 ) -> Path:
     """The posterior of the path, among these cells, that explains what the SNRs `others` do not.
 
     `others` and the inverse variances `weights` have an entry for each reading. The cells are
     refined at most `zooms` times. The prior density of `ln A` is flat up to `A = usual`, and falls
-    as `A` to the power `decay` above it.
+    as `A` to the power `decay` above it. No `A` is above `strongest`.
     """
     residual = energies.snr - others
     while True:
         q, s = energies.correlate(ue.gains, bs.gains, weights, residual)
-        strength = np.maximum(q / s, LEAST_STRENGTH)
-        t = np.maximum(q * strength, 1)
+        strength = np.clip(q / s, LEAST_STRENGTH, strongest)
+        t = np.maximum(strength * (2 * q - strength * s), 1)
         evidence = (t - 1 - np.log(t)) / 2
         evidence -= decay * np.log(np.maximum(strength / usual, 1))
         evidence += ue.log_prior[:, None]

@@ -55,15 +55,29 @@ def test_half_of_the_pairs_find_the_best_of_most_clusters():
     assert np.mean(loss_db <= 1) >= 0.72
 
 
-def test_it_invents_no_peak_between_the_readings_of_a_near_field_lobe():
-    link = {
-        "ue": {"antennas": 1},
-        "bs": {"antennas": 1024},
-        "channel": {"model": "geometric", "ue_positions_m": [[17.32, 10, 0]]},
-        "link": {"snr_db": 0, "carrier_ghz": 60, "beam_squint": False},
-    }
-    fitted, read = (column("loss_db", agent, 6, **link) for agent in (SBL, BestSounded))
-    assert np.all(fitted <= read)
+def near_field_losses(ue, bs, range_m):
+    losses = []
+    for azimuth in np.linspace(-0.8, 0.8, 16):
+        position = [range_m * np.cos(azimuth), range_m * np.sin(azimuth), 0]
+        link = {
+            "ue": {"antennas": ue},
+            "bs": {"antennas": bs},
+            "channel": {"model": "geometric", "ue_positions_m": [position]},
+            "link": {"snr_db": 0},
+        }
+        losses.append([column("loss_db", agent, 1, **link)[0] for agent in (SBL, BestSounded)])
+    return np.transpose(losses)
+
+
+def test_a_spherical_wave_is_fitted_and_beats_the_best_reading():
+    fitted, read = near_field_losses(1, 256, range_m=6)
+    assert fitted.mean() < read.mean() and fitted.max() < 3
+
+
+@pytest.mark.parametrize(("ue", "bs", "range_m"), [(16, 256, 5), (64, 128, 2)])
+def test_a_wave_that_couples_both_ends_loses_no_more_than_the_best_reading(ue, bs, range_m):
+    excess = np.subtract(*near_field_losses(ue, bs, range_m))
+    assert excess.mean() <= 2 * excess.std() / len(excess) ** 0.5 and excess.max() < 6
 
 
 def test_it_learns_a_smooth_matrix():

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
-from beamscout.agents.learners.energy_sbl.beam_patterns import azimuth_weight, patterns_of
+from beamscout.agents.learners.energy_sbl.beam_patterns import patterns_of
+from beamscout.agents.learners.energy_sbl.curved_patterns import curved_patterns_of
 from beamscout.agents.learners.energy_sbl.energies import Energies, Tolerance
 from beamscout.agents.learners.energy_sbl.path_posterior import locate
+from beamscout.agents.measurement.direction_prior import azimuth_weight
 from beamscout.agents.measurement.noise import Noise
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
@@ -37,6 +39,30 @@ def test_gains_are_the_literal_inner_products(name):
     z, y = bins / (np.array([[array.rows], [array.columns]]) * array.spacing) - 1
     literal = np.abs(codebook.weights.conj() @ array.steering(y, z).T) ** 2
     np.testing.assert_allclose(patterns_of(codebook).gains(bins), literal, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "codebook",
+    [
+        Codebook.dft(AntennaArray(1, 128)),
+        Codebook.dft(AntennaArray(1, 127), (1, 200)),
+        Codebook.dft(AntennaArray(1, 128, spacing=0.4)),
+        Codebook.dft(AntennaArray(1, 128)).focused([500, 1e6]),
+    ],
+    ids=["dft", "oversampled", "close", "focused"],
+)
+def test_curved_gains_are_those_of_each_elements_distance_from_a_source(codebook):
+    array, y, wavelengths = codebook.array, 0.2, 500
+    distances = np.linalg.norm(
+        wavelengths * np.array([np.sqrt(1 - y**2), y, 0]) - array.positions, axis=1
+    )
+    literal = np.abs(codebook.weights.conj() @ np.exp(-2j * np.pi * distances)) ** 2
+    length = array.columns * array.spacing
+    span = length**2 * (1 - y**2) / wavelengths
+    cell = np.array([[2 * np.log2(1 + span) - 0.5], [(y + 1) * length]])
+    gains = curved_patterns_of(patterns_of(codebook)).gains(cell)[:, 0] * array.columns
+    # The model leaves out the cubic term, which is at most 0.08 rad here.
+    assert np.linalg.norm(gains - literal) < 0.08 * np.linalg.norm(literal)
 
 
 @pytest.mark.parametrize("name", CODEBOOKS)
