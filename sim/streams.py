@@ -1,8 +1,12 @@
 """Keyed randomness, so that trial `t` has the same channel for every agent, SNR and budget."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+
+from beamscout.core.types import Floats
+from beamscout.sim.seeding import TrialSeed
 
 
 class Purpose(IntEnum):
@@ -26,18 +30,20 @@ class Purpose(IntEnum):
     REPORT_ERROR = 40
 
 
+SHARED_BY_USERS = (Purpose.BS_ELEMENTS, Purpose.BS_ORIENTATION)
+"""All users face the same BS."""
+
+
 class Streams(dict[Purpose, np.random.Generator]):
     """One user's generators in one trial. Each is made on first use."""
 
     def __init__(self, seed: int, trial: int, user: int = 0) -> None:
         self.seed, self.trial, self.user = seed, trial, user
+        self.spare_noise: tuple[Floats, Floats] | None = None
+        """What the noise's streams have given already for the readings to come."""
 
     def __missing__(self, purpose: Purpose) -> np.random.Generator:
-        # All users face the same BS.
-        user = 0 if purpose in (Purpose.BS_ELEMENTS, Purpose.BS_ORIENTATION) else self.user
-        # These are the words of SeedSequence(seed, spawn_key=(trial, purpose, user)), which would
-        # take a tenth of a small trial to assemble them itself.
-        seed, trial = divmod(self.seed, 2**32)[::-1], divmod(self.trial, 2**32)[::-1]
-        words = [*seed, 0, 0, *(trial if trial[1] else trial[:1]), purpose, user]
-        self[purpose] = np.random.Generator(np.random.SFC64(np.array(words, np.uint32)))
-        return self[purpose]
+        user = 0 if purpose in SHARED_BY_USERS else self.user
+        seed: Any = TrialSeed(self.seed, self.trial, int(purpose), user)
+        self[purpose] = generator = np.random.Generator(np.random.SFC64(seed))
+        return generator

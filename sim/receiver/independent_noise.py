@@ -11,6 +11,8 @@ from beamscout.sim.streams import Purpose, Streams
 
 FEW_SUBCARRIERS = 8
 """Below this, too many of the gamma's proposals fail for the vectorised draw to pay."""
+DRAWN_AHEAD = 1024
+"""The noise of this many readings takes only twice as long to draw as that of one."""
 
 
 def noncentral_energies(snr: Floats, subcarriers: int, streams: Streams) -> Floats:
@@ -18,34 +20,69 @@ def noncentral_energies(snr: Floats, subcarriers: int, streams: Streams) -> Floa
         return streams[Purpose.NOISE].noncentral_chisquare(
             2 * subcarriers, 2 * subcarriers * snr
         ) / (2 * subcarriers)
-    normal, gamma = _normal_and_gamma(snr.size, subcarriers - 0.5, streams)
-    normal *= (0.5 / subcarriers) ** 0.5
-    gamma *= 1 / subcarriers
-    rse = np.sqrt(snr)
-    rse += normal.reshape(snr.shape)
+    normal, gamma = _next_noise(snr.size, subcarriers, streams)
+    rse = np.sqrt(snr.ravel())
+    rse += normal
     rse *= rse
-    rse += gamma.reshape(snr.shape)
-    return rse
+    rse += gamma
+    return rse.reshape(snr.shape)
 
 
-def _normal_and_gamma(count: int, shape: float, streams: Streams) -> tuple[Floats, Floats]:
+def _next_noise(count: int, subcarriers: int, streams: Streams) -> tuple[Floats, Floats]:
+    """`n/√(2K)` and `G/K` of the next readings. A second probe is taken as a sign of many more."""
+    if streams.spare_noise is None:
+        normal, gamma = _drawn(count, subcarriers, streams)
+    else:
+        normal, gamma = streams.spare_noise
+        if count > len(normal):
+            more = _drawn(max(count - len(normal), DRAWN_AHEAD), subcarriers, streams)
+            if len(normal):
+                more = np.concatenate([normal, more[0]]), np.concatenate([gamma, more[1]])
+            normal, gamma = more
+    streams.spare_noise = normal[count:], gamma[count:]
+    return normal[:count], gamma[:count]
+
+
+def _drawn(count: int, subcarriers: int, streams: Streams) -> tuple[Floats, Floats]:
     """Box–Muller, then one round of Marsaglia and Tsang's method, in single precision.
 
     NumPy's own samplers branch on every draw, and take twice as long. Noise is most of the cost
-    of an exhaustive search.
+    of an exhaustive search, so the arrays are reused, which keeps them in the processor's cache.
     """
-    uniform = streams[Purpose.NOISE].random((count, 3), np.float32)
-    radius = np.log(1 - uniform[:, 0])
+    radius, angle, chance = _uniform_triples(count, streams[Purpose.NOISE])
+    np.log(np.subtract(1, radius, out=radius), out=radius)
     radius *= -2
     np.sqrt(radius, out=radius)
-    angle = uniform[:, 1] * (2 * np.pi)
+    angle *= 2 * np.pi
     # The proposal is d·(1 + t)³, accepted with probability exp(3d·(ln(1 + t) − t + t²/2 − t³/3)).
+    shape = subcarriers - 0.5
     d = shape - 1 / 3
-    root = np.cos(angle) * radius * (9 * d) ** -0.5 + 1
-    t = root - 1
-    log_chance = 3 * d * (np.log(root) - t + t * t * (0.5 - t * (1 / 3)))
-    gamma = d * root * root * root
-    refused = (np.exp(log_chance) < uniform[:, 2]).nonzero()[0]
-    if len(refused):
+    root = np.cos(angle)
+    root *= radius
+    root *= (9 * d) ** -0.5
+    root += 1
+    normal = np.sin(angle, out=angle)
+    normal *= radius
+    normal *= (0.5 / subcarriers) ** 0.5
+    t = np.subtract(root, 1, out=radius)
+    accepted = np.log(root)
+    accepted -= t
+    accepted += t * t * (0.5 - t * (1 / 3))
+    accepted *= 3 * d
+    gamma = np.multiply(root, d, out=t)
+    gamma *= root
+    gamma *= root
+    if len(refused := (np.exp(accepted, out=accepted) < chance).nonzero()[0]):
         gamma[refused] = streams[Purpose.NOISE_REDRAWS].standard_gamma(shape, len(refused))
-    return np.sin(angle) * radius, gamma
+    gamma *= 1 / subcarriers
+    return normal, gamma
+
+
+def _uniform_triples(count: int, rng: np.random.Generator) -> Floats:
+    """`rng.random((count, 3), np.float32).T` in half the time. An odd count is rounded up, since
+    each of the generator's words holds two numbers."""
+    words = rng.bit_generator.random_raw(3 * -(-count // 2)).astype("<u8", copy=False).view("<u4")
+    words >>= 8
+    uniform = words.view("<i4").reshape(-1, 3).T.astype(np.float32, order="C")
+    uniform *= 2.0**-24
+    return uniform
