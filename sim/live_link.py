@@ -18,7 +18,7 @@ from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Purpose, Streams
 
 
-@dataclass(frozen=True)
+@dataclass
 class LiveLink:
     """`simulate` plays on these. So does a tool that keeps the clock itself, through `until`."""
 
@@ -73,7 +73,9 @@ class LiveLink:
 
     def measured(self, pilots: Burst, start: int, symbols: int = 1) -> Array:
         """The readings of pilots that last `symbols` slots each, and are read in their first."""
-        held = pilots if symbols == 1 else pilots[np.arange(len(pilots)).repeat(symbols)]
+        if symbols == 1:
+            return self.link.read(pilots, start, self.receiver)
+        held = pilots[np.arange(len(pilots)).repeat(symbols)]
         return self.link.read(held, start, self.receiver)[::symbols]
 
     def reported(self, readings: Array) -> Array:

@@ -1,5 +1,6 @@
 """Propagation paths: what every simulated channel yields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,6 +75,13 @@ class Paths:
     def strongest(self) -> int:
         """The path with the most power, at one instant."""
         return int(np.abs(self.gain).argmax())
+
+    @classmethod
+    def stacked(cls, every: Sequence["Paths"]) -> "Paths":
+        """As many plane waves of several links, as if those were the instants of one."""
+        fields = ((each.gain, each.delay_s, each.ue_direction, each.bs_direction) for each in every)
+        gain, delay_s, ue, bs = map(np.array, zip(*fields, strict=True))
+        return cls(gain, delay_s, ue, bs, every[0].rays_per_cluster)
 
     @classmethod
     def from_angles(

@@ -31,15 +31,18 @@ def alignment_scores(state: AlignmentState, snr: Floats) -> dict[str, Any]:
 
 def alignment_costs(state: AlignmentState, slots: int, waited: int) -> dict[str, Any]:
     """What an alignment that lasted so many slots spent, and what kinds of probe it used."""
-    task, bursts = state.task, [burst for burst, _ in state.soundings]
+    is_shaped = has_phase = False
+    for burst, _ in state.soundings:
+        is_shaped |= not burst.is_codebook
+        has_phase |= burst.samples
     return {
         "pilot_slots": state.pilot_slots,
         "slots": slots,
         "rounds": state.rounds,
-        "overhead": state.pilot_slots / task.exhaustive_slots,
+        "overhead": state.pilot_slots / state.task.exhaustive_slots,
         "wait_slots": waited,
-        "shaped_beams": not all(burst.is_codebook for burst in bursts),
-        "phase": any(burst.samples for burst in bursts),
+        "shaped_beams": is_shaped,
+        "phase": has_phase,
         "agent_ms": state.agent_s * 1e3,
     }
 

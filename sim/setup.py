@@ -82,6 +82,11 @@ class Setup(Options):
         return ue, replace(bs, rf_chains=1) if self.link.direction == "downlink" else bs
 
     @cached_property
+    def panels(self) -> tuple[Panel, Panel]:
+        """The UE and the BS before a trial draws their errors and their orientation."""
+        return Panel(self.ends[0], self.ue), Panel(self.ends[1], self.bs)
+
+    @cached_property
     def carrier_ghz(self) -> float:
         carrier_ghz = self.link.carrier_ghz or self.channel.carrier_ghz or DEFAULT_CARRIER_GHZ
         if self.link.beam_squint and self.link.frequencies_hz[0] <= -carrier_ghz * 1e9:
@@ -105,35 +110,41 @@ class Setup(Options):
 
     def task(self, streams: Streams, budget_slots: int | None = None) -> Task:
         """What the agent is told. Its context is all zeros until a block of a link fills it in."""
-        (ue, bs), report = self.sounding_ends, self.link.report_form
-        step_db = max(report.step_db, report.difference_step_db) if report else self.link.step_db
+        (ue, bs), link, channel = self.sounding_ends, self.link, self.channel
+        report, has_paths = link.report_form, channel.has_paths
+        step_db = max(report.step_db, report.difference_step_db) if report else link.step_db
         return Task(
             ue=ue,
             bs=bs,
             budget=budget_slots or self.budget_slots,
             rng=streams[Purpose.AGENT],
-            subcarriers=self.link.subcarriers,
-            noise_power=self.channel.noise_power,
+            subcarriers=link.subcarriers,
+            noise_power=channel.noise_power,
             block_slots=self.timing.block_slots,
-            feedback_slots=self.timing.feedback_slots + self.link.report_slots,
+            feedback_slots=self.timing.feedback_slots + link.report_slots,
             rounds=self.budget.rounds,
             reading_step_db=step_db,
-            complex_samples=self.link.receiver == "complex" and self.channel.has_paths,
-            shaped_beams=self.channel.has_paths and ue.takes_weights and bs.takes_weights,
-            context=np.zeros(self.channel.context_size) if self.channel.context_size else None,
-            carrier_ghz=self.carrier_ghz if self.channel.has_paths else None,
-            bandwidth_mhz=self.link.bandwidth_mhz if self.channel.has_paths else None,
-            beam_squint=self.link.beam_squint and self.channel.has_directions,
+            complex_samples=link.receiver == "complex" and has_paths,
+            shaped_beams=has_paths and ue.takes_weights and bs.takes_weights,
+            context=np.zeros(channel.context_size) if channel.context_size else None,
+            carrier_ghz=self.carrier_ghz if has_paths else None,
+            bandwidth_mhz=link.bandwidth_mhz if has_paths else None,
+            beam_squint=link.beam_squint and channel.has_directions,
             report=report,
         )
 
     def row_origin(self, trial: int, block: int, user: int) -> dict[str, Any]:
         """The columns that say what a row was played on, which a failed trial has too."""
-        origin = self.channel.origin(trial, user)
-        start_s = origin.start_s + block * self.timing.block_slots * self.timing.slot_s
-        # Rounding gives 0.3 and not 0.30000000000000004, so that a join on the time matches.
-        named = {"link": origin.name, "time_s": round(start_s, 9), "group_id": origin.group}
-        return {"block": block, "user": user, **named}
+        origin, timing = self.channel.origin(trial, user), self.timing
+        start_s = origin.start_s + block * timing.block_slots * timing.slot_s
+        return {
+            "block": block,
+            "user": user,
+            "link": origin.name,
+            # Rounding gives 0.3 and not 0.30000000000000004, so that a join on the time matches.
+            "time_s": round(start_s, 9),
+            "group_id": origin.group,
+        }
 
     def for_links(self, numbers: Iterable[int]) -> Self:
         """A copy for a worker that draws only the links `trial + user` in `numbers`."""
@@ -146,7 +157,7 @@ class Setup(Options):
 
     def draw_link(self, trial: int, user: int = 0) -> Link:
         streams = Streams(self.seed, trial, user)
-        ue = Panel.drawn(self.ends[0], self.ue, streams, Purpose.UE_ELEMENTS)
-        bs = Panel.drawn(self.ends[1], self.bs, streams, Purpose.BS_ELEMENTS)
+        ue = self.panels[0].drawn(streams, Purpose.UE_ELEMENTS)
+        bs = self.panels[1].drawn(streams, Purpose.BS_ELEMENTS)
         settings = self.link, self.timing, self.motion
         return self.channel.link(Site(streams, ue, bs, *settings, self.carrier_ghz, self.users))

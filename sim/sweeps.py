@@ -1,7 +1,6 @@
 """Full sweeps of a link, with their noise: what a BS could record to train an agent on."""
 
 from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ import numpy as np
 from beamscout.core.dataset import Dataset
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
+from beamscout.sim.drawing import drawn_ahead
 from beamscout.sim.links.base import Link
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.setup import Setup
@@ -17,8 +17,6 @@ from beamscout.sim.streams import Streams
 
 UNSCORED_TRIALS = 2**32
 """No study has this many trials, so draws that are numbered from here are never scored."""
-DRAWN_AT_ONCE = 16
-"""Drawing some links and then reading them keeps each job in the processor's cache."""
 
 
 def recorded(setup: Setup, sweeps: Ints, task: Task, snr: Floats | None = None) -> Dataset:
@@ -58,15 +56,11 @@ def first_sweeps(setup: Setup, trials: int) -> Iterator[tuple[Floats, Floats, Fl
 
     It needs no task and no clock, which would take a fifth of a small link's time.
     """
-    step = 1 if setup.channel.link_count else DRAWN_AT_ONCE
-    for first in range(0, trials, step):
-        numbers = range(first, min(first + step, trials))
-        links = deque(map(setup.draw_link, numbers))
-        for trial in numbers:
-            link, origin = links.popleft(), setup.channel.origin(trial, 0)
-            receiver = Receiver(setup.link, setup.ends[1].codebook, Streams(setup.seed, trial))
-            rse = link.sweep(0, receiver)
-            yield link.snr_matrix(0), rse, origin.context_at(bisect_right(link.jumps, 0))
+    for trial, (links, _) in enumerate(drawn_ahead(setup, range(trials), users=1)):
+        link, origin = links[0] if links else setup.draw_link(trial), setup.channel.origin(trial, 0)
+        receiver = Receiver(setup.link, setup.ends[1].codebook, Streams(setup.seed, trial))
+        rse = link.sweep(0, receiver)
+        yield link.snr_matrix(0), rse, origin.context_at(bisect_right(link.jumps, 0))
 
 
 def _drawing(setup: Setup) -> Callable[[int], Link]:

@@ -33,7 +33,7 @@ def simulate(
     `make_agent` is called once for each user, in order. `budget_slots` replaces the setup's budget.
     `links` is `setup.draw_links(trial)`, for a caller who runs several agents on one draw.
     """
-    cell = Cell(setup.timing.turn_slots, trace)
+    cell = Cell(setup.users, setup.timing.turn_slots, trace)
     is_uplink = setup.link.direction == "uplink"
     serve = partial(BS, cell) if is_uplink else partial(DownlinkBS, Transmitter(cell))
     stations: list[Server] = []
@@ -52,38 +52,27 @@ def simulate(
 
 
 def _rows(setup: Setup, trial: int, cell: Cell, stations: list[Server]) -> Iterator[Row]:
-    block_slots = setup.timing.block_slots
-    current = [0] * len(stations)
+    block_slots, has_rate = setup.timing.block_slots, setup.channel.has_rate
+    # Version 0.1.0 wrote its default of 0 into every resolved scenario, so 0 counts as unstated.
+    least_db = setup.link.outage_snr_db or (0.0 if has_rate else -math.inf)
     for block in range(setup.timing.blocks):
         first, stop = block * block_slots, (block + 1) * block_slots
-        for user, bs in enumerate(stations):
-            following = current[user] + 1
-            if following < len(bs.outcomes) and bs.outcomes[following].start <= first:
-                current[user] = following
-        outcomes = [bs.outcomes[index] for bs, index in zip(stations, current, strict=True)]
-        kept = [bs.pair_during(index) for bs, index in zip(stations, current, strict=True)]
-        spells = data_spells(outcomes, kept, first, stop, cell.pilots)
-        for user, (bs, outcome) in enumerate(zip(stations, outcomes, strict=True)):
-            rate = 0.0
-            for pair, start, end, slots in spells[user]:
+        outcomes = [bs.outcome_at(first) for bs in stations]
+        data = data_spells(outcomes, first, stop, cell.pilots)
+        for bs, outcome, spells in zip(stations, outcomes, data, strict=True):
+            rate, scores = 0.0, outcome.scores
+            for pair, start, end, slots in spells:
                 rate += slots / block_slots * bs.link.mean_rate(*pair, start, end)
-                cell.note(user, bs.sender, "data", start, end)
+                cell.note(bs.user, bs.sender, "data", start, end)
             # A user who is aligned before the others can get more than an equal share of a block.
-            genie = max(bs.link.genie_rate(first, stop) / setup.users, rate)
+            genie = max(bs.link.genie_rate(first, stop) / len(stations), rate)
+            is_too_weak = scores["loss_db"] == math.inf or scores["beam_snr_db"] < least_db
             yield {
-                **setup.row_origin(trial, block, user),
-                **outcome.scores,
+                **setup.row_origin(trial, block, bs.user),
+                **scores,
                 # An alignment that spans blocks is charged to the one where it starts.
                 **(outcome.costs if outcome.start == first else dict.fromkeys(outcome.costs, 0)),
-                "effective_rate": float(rate) if setup.channel.has_rate else math.nan,
-                "genie_rate": float(genie) if setup.channel.has_rate else math.nan,
-                "outage": not spells[user] or _is_too_weak(outcome.scores, setup),
+                "effective_rate": float(rate) if has_rate else math.nan,
+                "genie_rate": float(genie) if has_rate else math.nan,
+                "outage": not spells or is_too_weak,
             }
-
-
-def _is_too_weak(scores: Row, setup: Setup) -> bool:
-    least_db = setup.link.outage_snr_db
-    # Version 0.1.0 wrote its default of 0 into every resolved scenario, so 0 counts as unstated.
-    if not least_db:
-        least_db = 0.0 if setup.channel.has_rate else -math.inf
-    return scores["loss_db"] == math.inf or scores["beam_snr_db"] < least_db

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from beamscout.core.codebook import DftCodebook
 from beamscout.core.task import End
 from beamscout.core.types import Complexes, Floats
 from beamscout.sim.antenna.element import tr38901_amplitude
@@ -35,9 +36,9 @@ class Panel:
     """How this panel is turned against the end that carries it."""
     is_second_polarization: bool = False
 
-    @classmethod
-    def drawn(cls, end: End, settings: EndSettings, streams: Streams, purpose: Purpose) -> "Panel":
-        errors, drawn_deg = None, None
+    def drawn(self, streams: Streams, purpose: Purpose) -> "Panel":
+        """This end in one trial. If nothing is random, all trials share what it has worked out."""
+        settings, errors, drawn_deg = self.settings, None, None
         if settings.phase_error_deg or settings.gain_error_db:
             count = settings.array.elements * settings.ports
             phase, gain = streams[purpose].standard_normal((2, count))
@@ -47,7 +48,9 @@ class Panel:
             # With a uniform sine of the downtilt, every rotation is equally likely.
             bearing, sine, slant = streams[ORIENTATION_STREAMS[purpose]].uniform(-1, 1, 3)
             drawn_deg = 180 * bearing, np.degrees(np.arcsin(sine)), 180 * slant
-        return cls(end, settings, errors, drawn_deg=drawn_deg)
+        if errors is None and drawn_deg is None:
+            return self
+        return Panel(self.end, settings, errors, drawn_deg=drawn_deg)
 
     @property
     def ports(self) -> list["Panel"]:
@@ -67,15 +70,23 @@ class Panel:
             for (mount, second), own in zip(kinds, errors, strict=True)
         ]
 
-    @property
+    @cached_property
     def faces_link(self) -> bool:
         """Whether it has a front, and the scenario leaves its bearing to the channel model."""
         has_front = self.end.has_patterns or not self.is_isotropic
         return self.settings.bearing_deg is None and has_front and not self.drawn_deg
 
-    @property
+    @cached_property
     def is_isotropic(self) -> bool:
         return self.settings.element == "isotropic"
+
+    @cached_property
+    def has_closed_form(self) -> bool:
+        """Whether it is one port of perfect elements with DFT beams, and no polarisation."""
+        is_ideal = self.errors is None and not self.settings.is_polarized
+        return (
+            is_ideal and self.settings.panels is None and isinstance(self.end.codebook, DftCodebook)
+        )
 
     @property
     def aperture(self) -> float:
@@ -118,7 +129,7 @@ class Panel:
         slant_deg = self.settings.polarization_slant_deg + 90 * self.is_second_polarization
         return element_field(directions, self.axes, slant_deg)
 
-    @property
+    @cached_property
     def _angles_deg(self) -> tuple[float, float, float]:
         settings = self.settings
         bearing_deg = self.towards_link_deg if self.faces_link else settings.bearing_deg or 0.0

@@ -14,9 +14,13 @@ UNCHANGED = np.diag([1.0, -1.0])
 
 def element_field(directions: Floats, axes: Floats, slant_deg: float) -> Floats:
     """The unit field, (..., 2), of an element on a panel with these axes, towards directions."""
-    slant = np.radians(slant_deg)
-    field = np.array([np.cos(slant), np.sin(slant)]) @ _basis(directions @ axes.T) @ axes
-    return np.einsum("...ij,...j->...i", _basis(directions), field)
+    # The panel's θ̂ and φ̂ are the global ones turned about the direction, and the slant turns on.
+    azimuth, local = _azimuth_phasors(directions), _azimuth_phasors(directions @ axes.T)
+    across = np.stack([-local.imag, local.real], axis=-1) @ axes[:2]
+    level = (across[..., 0] + 1j * across[..., 1]) * azimuth.conj()
+    height, radius = directions[..., 2], np.hypot(directions[..., 0], directions[..., 1])
+    turn = level.imag - 1j * (height * level.real - radius * across[..., 2])
+    return (turn * np.exp(1j * np.radians(slant_deg)))[..., None].view(float)
 
 
 def coupling(ue_field: Floats, matrices: Complexes | None, bs_field: Floats) -> Array:
@@ -34,8 +38,5 @@ def scattered(rng: np.random.Generator, cross_ratio_db: ArrayLike, rays: int) ->
     return matrices
 
 
-def _basis(directions: Floats) -> Floats:
-    """θ̂ and φ̂, (..., 2, 3)."""
-    azimuth = np.arctan2(directions[..., 1], directions[..., 0])
-    across = np.stack([-np.sin(azimuth), np.cos(azimuth), np.zeros_like(azimuth)], axis=-1)
-    return np.stack([np.cross(across, directions), across], axis=-2)
+def _azimuth_phasors(directions: Floats) -> Complexes:
+    return np.exp(1j * np.arctan2(directions[..., 1], directions[..., 0]))

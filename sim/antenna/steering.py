@@ -9,13 +9,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from beamscout.core.array import axis_responses
 from beamscout.core.codebook import Codebook, DftCodebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
+from beamscout.sim.antenna.dft_table import dft_table
 from beamscout.sim.antenna.panel import Panel
 
 HELD_ENTRIES = 2**22
 """A table of more numbers than this is not kept, but worked out a frequency at a time."""
+FEW_WAVES = 8
+"""For more waves, a table that will be interpolated is worth making in single precision."""
 
 
 class Waves(ABC):
@@ -76,7 +78,9 @@ class PlaneWaves(Waves):
         if self.needs_elements:
             return super().table(scales)
         if isinstance(self.codebook, DftCodebook):
-            return _dft_table(self.codebook, *self._cosines(scales))
+            is_single = len(scales) > 1 and self.count > FEW_WAVES
+            precision = np.float32 if is_single else np.float64
+            return dft_table(self.codebook, *self._cosines(scales), precision)
         return self.codebook.response(*self._cosines(scales))
 
     def response_of(self, beams: Array, scales: Floats) -> Array:
@@ -127,16 +131,17 @@ class View:
         return self._tables[key]
 
     def products(self, scales: Floats) -> Array:
-        """`wᴴa·conj(wᴴa′)` of the `wave_pairs` at each frequency in turn, (products, beams).
+        """`wᴴa·conj(wᴴa′)` of the `wave_pairs` at each frequency in turn, (..., products, beams).
 
         It is kept, since a link always asks for the same frequencies.
         """
         if self._products is None:
             waves, (first, second) = self.waves, wave_pairs(self.waves.count)
-            table = self.table_at(scales).T.reshape(len(scales), waves.count, waves.codebook.size)
-            products = table.take(first, axis=1)
-            products *= table.conj().take(second, axis=1)
-            self._products = products.reshape(-1, waves.codebook.size)
+            table, beams = self.table_at(scales).swapaxes(-1, -2), waves.codebook.size
+            table = table.reshape(*table.shape[:-2], len(scales), waves.count, beams)
+            products = table.take(first, axis=-2)
+            products *= table.conj().take(second, axis=-2)
+            self._products = products.reshape(*table.shape[:-3], -1, beams)
         return self._products
 
     @cached_property
@@ -203,13 +208,3 @@ def _phasors(cycles: Floats, amplitudes: Array | np.float32) -> Complexes:
     phasors = np.empty(cycles.shape, np.complex64)
     phasors.real, phasors.imag = np.cos(angle) * amplitudes, np.sin(angle) * amplitudes
     return phasors
-
-
-def _dft_table(codebook: DftCodebook, y: Floats, z: Floats) -> Floats:
-    array, (rows, columns) = codebook.array, codebook.shape
-    table = axis_responses(array.columns, array.spacing, columns, y)
-    if array.rows == rows == 1:
-        return table.T
-    along_z = axis_responses(array.rows, array.spacings[0], rows, z)
-    # NumPy is quickest with the long axis last.
-    return (along_z.T.copy()[:, None] * table.T.copy()).reshape(codebook.size, len(y))

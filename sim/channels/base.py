@@ -45,7 +45,7 @@ class Origin(NamedTuple):
         return None if rows is None else rows[min(snapshot, len(rows) - 1)].copy()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Site:
     """One user in one trial: all that a model needs to draw its link."""
 

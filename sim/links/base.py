@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,6 +40,17 @@ class Link(ABC):
     @abstractmethod
     def genie_rate(self, start: int, stop: int) -> float:
         """The same mean for a genie that moves to the best pair as the channel changes."""
+
+    @property
+    def holds_still(self) -> bool:
+        """Whether one SNR matrix serves every slot."""
+        return not self.jumps
+
+    @classmethod
+    def prepare(cls, links: Sequence[Self]) -> None:
+        """Work out and keep the SNRs of one setup's links that hold still."""
+        for link in links:
+            link.snr_matrix(0)
 
     @property
     def clusters(self) -> int:

@@ -2,19 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import Any, cast
+from functools import lru_cache, partial
 
 import numpy as np
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.sim.links.base import HeldLink, stretches
+from beamscout.sim.links.pair_energies import WORKING_ENTRIES
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
 
-PART_ENTRIES = 2**19
-"""Large jobs go in parts of about this many complex numbers, which bounds their memory."""
 KEPT_PAIRS = 2**22
 """A link keeps the SNR matrices of as many instants as make this many pairs."""
 
@@ -33,15 +31,11 @@ class MatrixResponse:
         """(slots, chains, modes), whose sums of products are the subcarriers' mean products."""
         return self._gains(ue, bs) / len(self.matrices) ** 0.5
 
-    def snr(self, ue: Array, bs: Array) -> Floats:
-        """`mean_k |g_k|²`, (slots, chains)."""
-        return (np.abs(self._gains(ue, bs)) ** 2).mean(axis=-1)
-
     def snr_matrix(self) -> Floats:
         """`mean_k |g_k|²` of every codebook pair, (UE beams, BS beams)."""
         ue, bs = self.ue.weights.conj(), self.bs.weights.conj().T
         snr = np.zeros((self.ue.size, self.bs.size))
-        step = max(1, PART_ENTRIES // (self.ue.size * max(bs.shape)))
+        step = max(1, WORKING_ENTRIES // (self.ue.size * max(bs.shape)))
         for first in range(0, len(self.matrices), step):
             gains = ue @ self.matrices[first : first + step].swapaxes(1, 2) @ bs
             snr += (gains.real**2 + gains.imag**2).sum(axis=0)
@@ -84,16 +78,11 @@ class MatrixLink(HeldLink):
     def _parts(self, burst: Burst, start: int, receiver: Receiver) -> Iterator[Array]:
         for first, last in stretches(start, start + len(burst), self.jumps):
             steady = burst[first - start : last - start]
-            if steady.is_codebook and not (steady.samples or receiver.shares_noise(steady.bs)):
-                yield receiver.energies(steady.look_up(self.snr_matrix(first)))
-                continue
-            response = self._response(bisect_right(self.jumps, first))
-            widest = max(*response.matrices.shape[1:], burst.chains)
-            step = max(1, PART_ENTRIES // (widest * max(response.count, burst.chains)))
-            for part in (steady[at : at + step] for at in range(0, len(steady), step)):
-                if part.samples:
-                    yield receiver.samples(response.subcarriers(part.ue, part.bs), part.bs)
-                elif receiver.shares_noise(part.bs):
-                    yield receiver.energies_sharing_noise(cast(Any, response), part)
-                else:
-                    yield receiver.energies(response.snr(part.ue, part.bs))
+            response, step = partial(self._response, bisect_right(self.jumps, first)), len(steady)
+            matrix = partial(self.snr_matrix, first) if steady.is_codebook else None
+            if not matrix or steady.samples or receiver.sharing_slots(steady) is not None:
+                widest = max(*response().matrices.shape[1:], burst.chains)
+                step = max(1, WORKING_ENTRIES // (widest * max(response().count, burst.chains)))
+                matrix = None
+            for at in range(0, len(steady), step):
+                yield receiver.read(steady[at : at + step], response, matrix)

@@ -1,47 +1,63 @@
 """The noise-free energy of every codebook pair at once, by whichever sum is cheapest."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from beamscout.core.types import Array, Complexes, Floats
 from beamscout.sim.antenna.steering import HELD_ENTRIES, View, in_precision, wave_pairs
-from beamscout.sim.links.spectrum import Spectrum
+from beamscout.sim.links.band import Band
+from beamscout.sim.links.spectrum import Spectrum, fold
 
+FEW_PRODUCTS = 256
+"""A quadratic form of no more terms is quick in double precision, and takes several instants."""
 FEW_PATHS = 40
 """Up to here the quadratic form, whose cost grows with paths², beats summing over modes."""
+TERM_COST = 32
+"""Storing and folding a tap's sum takes as long as this many multiplications."""
 NARROWING_COST = 100
 """Finding the fewest modes takes as long as summing this many terms, times subcarriers²."""
 WORKING_ENTRIES = 2**19
 """Large jobs go in parts of about this many complex numbers, which bounds their memory."""
 
 
-def pair_energies(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Floats:
-    """`mean_k |g_k|²`, (UE beams, BS beams). Each run of `rays` paths may share a delay."""
+def pair_energies(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Floats:
+    """`mean_k |g_k|²`, (UE beams, BS beams)."""
+    if has_few_products(spectrum.band, gain.shape[-1]):
+        return _quadratic_form(ue, bs, gain, spectrum, np.float64)
     # Some sums are in single precision, whose range the gains' squares might leave.
     size = float(np.vdot(gain, gain).real) or 1.0
-    snr = _cheapest_sum(ue, bs, gain * size**-0.5, spectrum, rays).astype(float, copy=False)
-    snr *= size
-    return snr
+    return np.multiply(
+        _cheapest_sum(ue, bs, gain * size**-0.5, spectrum), size, dtype=float, order="C"
+    )
 
 
-def _cheapest_sum(ue: View, bs: View, gain: Complexes, spectrum: Spectrum, rays: int) -> Array:
+def has_few_products(band: Band, paths: int) -> bool:
+    return _products(band, paths) <= FEW_PRODUCTS
+
+
+def _products(band: Band, paths: int) -> int:
+    return len(band.energy_nodes.at) * paths * (paths + 1) // 2
+
+
+def _cheapest_sum(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
     band, paths = spectrum.band, len(gain)
-    if not band.reach and paths <= FEW_PATHS:
-        return _quadratic_form(ue, bs, gain, spectrum)
-    taps = spectrum.taps(rays)
     if not band.reach:
-        return _sum_over_modes(ue, bs, gain, taps)
+        if paths <= FEW_PATHS:
+            return _quadratic_form(ue, bs, gain, spectrum, np.float64)
+        has_taps = len(spectrum.tap_edges) <= paths
+        return (_sum_over_taps if has_taps else _sum_over_modes)(ue, bs, gain, spectrum)
     # Each cost is the multiplications that one pair takes.
-    nodes, subcarriers = len(band.nodes.at), spectrum.subcarriers
-    products = len(band.energy_nodes.at) * paths * (paths + 1) // 2
-    by_subcarrier, terms = 2 * subcarriers * (paths + 2), nodes * len(taps.delay_s)
-    by_mode = 2 * (nodes * paths + terms * min(terms, subcarriers))
+    nodes, subcarriers, products = len(band.nodes.at), spectrum.subcarriers, _products(band, paths)
+    by_subcarrier, terms = 2 * subcarriers * (paths + 2), nodes * (len(spectrum.tap_edges) - 1)
+    by_tap = 2 * nodes * paths + terms * (TERM_COST + 2 * min(terms, subcarriers))
     beams = max(ue.waves.codebook.size, bs.waves.codebook.size)
-    if products <= min(by_mode, by_subcarrier) and products * beams <= HELD_ENTRIES:
-        return _quadratic_form(ue, bs, gain, spectrum)
-    if by_mode < by_subcarrier and ue.holds_tables and bs.holds_tables:
-        return _sum_over_modes(ue, bs, np.concatenate([gain] * nodes), taps)
+    by_product = products * (2 if bs.waves.needs_elements else 1)
+    if by_product <= min(by_tap, by_subcarrier) and products * beams <= HELD_ENTRIES:
+        return _quadratic_form(ue, bs, gain, spectrum, band.precision)
+    if by_tap < by_subcarrier and ue.holds_tables and bs.holds_tables:
+        return _sum_over_taps(ue, bs, gain, spectrum)
     return _sum_over_subcarriers(ue, bs, gain, spectrum)
 
 
@@ -51,19 +67,19 @@ def energy(values: Complexes) -> Floats:
     return np.einsum("...i,...i->...", parts, parts)
 
 
-def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
-    """One real matrix product, over the pairs of paths at each of the band's nodes.
-
-    It keeps the tables' own precision, since its terms cancel.
-    """
-    scales, (first, second) = spectrum.band.energy_nodes.at, wave_pairs(len(gain))
-    at_ue, at_bs = ue.products(scales), bs.products(scales)
-    weights: Array = spectrum.pair_weights * (gain[first] * gain.conj()[second])
+def _quadratic_form(
+    ue: View, bs: View, gain: Complexes, spectrum: Spectrum, precision: type[np.floating]
+) -> Array:
+    """One real matrix product, over the pairs of paths at each of the band's nodes."""
+    scales, (first, second) = spectrum.band.energy_nodes.at, wave_pairs(gain.shape[-1])
+    at_ue, at_bs = (in_precision(view.products(scales), precision) for view in (ue, bs))
+    gains = gain.take(first, axis=-1) * gain.conj().take(second, axis=-1)
+    weights: Array = spectrum.pair_weights * gains[..., None, :]
     if at_ue.dtype.kind == at_bs.dtype.kind == "f":
         weights = weights.real
-    at_ue = at_ue * in_precision(weights.reshape(-1, 1), at_ue.real.dtype.type)
+    at_ue = at_ue * in_precision(weights.reshape(*weights.shape[:-2], -1, 1), precision)
     if at_bs.dtype.kind == "f":
-        snr = np.ascontiguousarray(at_ue.real).T @ at_bs
+        snr = np.ascontiguousarray(at_ue.real).swapaxes(-1, -2) @ at_bs
     else:
         snr = np.vstack([at_ue.real, -at_ue.imag]).T @ np.vstack([at_bs.real, at_bs.imag])
     # Rounding can leave a null just below 0.
@@ -71,27 +87,60 @@ def _quadratic_form(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> 
 
 
 def _sum_over_modes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
-    """Rays that share a delay are added first, which spares a CDL channel most of the work."""
-    work = ue.waves.codebook.size * bs.waves.codebook.size * len(spectrum.modes)
-    is_long = work > NARROWING_COST * spectrum.subcarriers**2
+    """For paths that each have their own delay, and beams that do not squint."""
+    at_ue, at_bs = ue.table, bs.table
+    is_long = len(at_ue) * len(at_bs) * len(gain) > NARROWING_COST * spectrum.subcarriers**2
     modes = spectrum.fewest_modes if is_long else spectrum.modes
-    modes, gain, ue_table, bs_table = (
-        in_precision(each, spectrum.band.precision)
-        for each in (modes, gain, ue.table_at(ue.scales), bs.table_at(bs.scales))
-    )
-    (taps, count), ue_beams, bs_beams = modes.shape, len(ue_table), len(bs_table)
-    rays, snr = len(gain) // taps, np.empty((ue_beams, bs_beams))
-    at_bs = bs_table.reshape(bs_beams, taps, rays).transpose(1, 0, 2)
-    step = max(1, WORKING_ENTRIES // (max(taps, bs_beams) * max(count, rays)))
-    for first in range(0, ue_beams, step):
-        part = np.ascontiguousarray((ue_table[first : first + step] * gain).T)
-        if rays > 1:
-            by_tap = _product(at_bs, part.reshape(taps, rays, -1))
-            by_mode: Complexes = by_tap.reshape(taps, -1).T @ modes
-        else:
-            by_mode = _product(bs_table, (part[..., None] * modes[:, None]).reshape(taps, -1))
-        snr[first : first + step] = energy(by_mode.reshape(bs_beams, -1, count)).T
+    (paths, count), snr = modes.shape, np.empty((len(at_ue), len(at_bs)))
+    step = max(1, WORKING_ENTRIES // (max(paths, len(at_bs)) * count))
+    for first in range(0, len(at_ue), step):
+        part = np.ascontiguousarray((at_ue[first : first + step] * gain).T)
+        by_mode = _product(at_bs, (part[..., None] * modes[:, None]).reshape(paths, -1))
+        snr[first : first + step] = energy(by_mode.reshape(len(at_bs), -1, count)).T
     return snr
+
+
+def _sum_over_taps(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
+    """Paths that share a delay are added first, which spares a CDL channel most of the work."""
+    precision, tables = spectrum.band.precision, (ue.table_at(ue.scales), bs.table_at(bs.scales))
+    modes, gain, at_ue, at_bs = (
+        in_precision(each, precision)
+        for each in (spectrum.taps.folded_modes.T, gain * spectrum.centre_phasors, *tables)
+    )
+    snr, pairs = np.empty((len(at_ue), len(at_bs)), precision), WORKING_ENTRIES // modes.shape[1]
+    columns = _even_part(len(at_bs), max(math.isqrt(pairs), pairs // len(at_ue)))
+    rows = _even_part(len(at_ue), pairs // columns)
+    for left in range(0, len(at_bs), columns):
+        part = at_bs[left : left + columns].T.reshape(len(bs.scales), len(gain), -1)
+        part = np.multiply(part, gain[:, None], order="C")
+        for top in range(0, len(at_ue), rows):
+            fold(sums := _by_tap(at_ue[top : top + rows], part, spectrum))
+            by_mode = _as_real(_product(modes, sums.reshape(modes.shape[1], -1)))
+            squares = np.einsum("mi,mi->i", by_mode, by_mode).reshape(*sums.shape[2:], 2)
+            snr[top : top + rows, left : left + columns] = squares[..., 0] + squares[..., 1]
+    return snr
+
+
+def _even_part(count: int, most: int) -> int:
+    """The size of the fewest parts, nearly equal, that are no larger than `most`."""
+    return math.ceil(count / math.ceil(count / max(most, 1)))
+
+
+def _by_tap(ue: Array, bs: Complexes, spectrum: Spectrum) -> Complexes:
+    """Each tap's sum, (nodes, taps, UE beams, BS beams), from a table, (UE beams, terms), and the
+    other end's terms, (nodes, paths, BS beams)."""
+    nodes, paths, bs_beams = bs.shape
+    sums = np.empty((nodes, len(spectrum.tap_edges) - 1, len(ue), bs_beams), bs.dtype)
+    out, at_ue = sums, ue.reshape(len(ue), nodes, paths)
+    if ue.dtype.kind == "f":
+        out, bs = _as_real(sums), _as_real(bs)
+    for rays, taps in spectrum.tap_runs:
+        shape = nodes, taps.stop - taps.start, -1
+        left = at_ue[..., rays].reshape(len(ue), *shape).transpose(1, 2, 0, 3)
+        # NumPy's matrix product is slow over an axis of one.
+        product = np.matmul if left.shape[-1] > 1 else np.multiply
+        product(left, bs[:, rays].reshape(*shape, bs.shape[-1]), out=out[:, taps])
+    return sums
 
 
 def _sum_over_subcarriers(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:

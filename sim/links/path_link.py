@@ -1,8 +1,11 @@
 """A link made of paths, which may move, jump between snapshots and be blocked."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,9 +16,9 @@ from beamscout.sim.antenna.wavefronts import sweep_rad_per_slot
 from beamscout.sim.links.band import Band
 from beamscout.sim.links.base import Link, first_slots, spectral_efficiency, stretches
 from beamscout.sim.links.blockage import Fades
-from beamscout.sim.links.pair_energies import WORKING_ENTRIES
+from beamscout.sim.links.pair_energies import WORKING_ENTRIES, has_few_products
 from beamscout.sim.links.ports import EndsResponse
-from beamscout.sim.links.response import Wavefronts, is_same
+from beamscout.sim.links.response import Response, Wavefronts, is_same
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.propagation import Propagation
@@ -38,9 +41,14 @@ LOOK_UP_ENTRIES = 32
 LARGE_BURST = 1 / 16
 """A burst of this share of all pairs is cheaper to look up in the whole matrix."""
 
+_latest_scene: list[EndsResponse] = []
+"""Spherical waves are costly, and often the same in every trial, so the last link's are kept."""
+
 
 @dataclass
 class PathLink(Link):
+    response_kind: ClassVar[type[Response]] = Response
+
     propagation: Propagation
     ue: Panel
     bs: Panel
@@ -50,6 +58,7 @@ class PathLink(Link):
     is_spherical: bool = True
     """Whether the paths' ranges count."""
     fades: Fades | None = None
+    _still_snr: Floats | None = field(default=None, init=False)
     _latest: EndsResponse | None = field(default=None, init=False)
     _latest_state: tuple[int, int] | None = field(default=None, init=False)
     """The snapshot and the fade of `_latest`."""
@@ -64,6 +73,10 @@ class PathLink(Link):
         self._change_hz = self.propagation.change_hz
         self._moves = self._change_hz > 0
         self._is_static = not (self._moves or self.jumps or self.fades)
+
+    @property
+    def holds_still(self) -> bool:
+        return self._is_static
 
     @property
     def clusters(self) -> int:
@@ -84,7 +97,32 @@ class PathLink(Link):
         return readings[0] if len(readings) == 1 else np.concatenate(readings)
 
     def snr_matrix(self, slot: int) -> Floats:
-        return self._response(slot).snr_matrix
+        return self._response(slot).snr_matrix if self._still_snr is None else self._still_snr
+
+    @classmethod
+    def prepare(cls, links: Sequence[Self]) -> None:
+        """Links of a few paths between the same panels are summed as the instants of one link."""
+        every = [link._paths(0, 0) for link in links]
+        if len(links) < 2 or not all(
+            link.ue is links[0].ue
+            and link.bs is links[0].bs
+            and paths.gain.shape == every[0].gain.shape
+            and link._takes_instants(paths)
+            for link, paths in zip(links, every, strict=True)
+        ):
+            return super().prepare(links)
+        first, paths = links[0], Paths.stacked(every)
+        spectrum, scale = Spectrum(paths.delay_s, first._band), first.settings.power**0.5
+        response = EndsResponse(paths, scale, spectrum, Wavefronts(paths), (first.ue, first.bs))
+        for link, snr in zip(links, response.snr_matrix, strict=True):
+            link._still_snr = snr
+        return None
+
+    def _takes_instants(self, paths: Paths) -> bool:
+        """Whether a response can give the SNR matrices of such paths at several instants."""
+        is_plain = not paths.has_ranges and paths.air_m is None
+        is_plain = is_plain and self.ue.has_closed_form and self.bs.has_closed_form
+        return is_plain and has_few_products(self._band, paths.gain.shape[-1])
 
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
         if self._is_static:
@@ -115,13 +153,22 @@ class PathLink(Link):
             matrix = self.snr_matrix(start)
             return float(self._rate(matrix.item(matrix.argmax())))
         slots = self._sample_slots(start, stop)
-        total, best = np.zeros((self.ue.end.codebook.size, self.bs.end.codebook.size)), set()
-        for instant in range(GENIE_INSTANTS):
-            matrix = self.snr_matrix(slots.item(instant * (len(slots) - 1) // (GENIE_INSTANTS - 1)))
+        instants = slots[np.arange(GENIE_INSTANTS) * (len(slots) - 1) // (GENIE_INSTANTS - 1)]
+        shape = self.ue.end.codebook.size, self.bs.end.codebook.size
+        total, best = np.zeros(shape), set()
+        for matrix in self._snr_matrices(instants, math.prod(shape)):
             total += matrix
             best.add(int(matrix.argmax()))
-        pairs = [divmod(pair, matrix.shape[1]) for pair in best | {int(total.argmax())}]
+        pairs = [divmod(pair, shape[1]) for pair in best | {int(total.argmax())}]
         return float(self._rate(self._snr_at(pairs, start, slots).max(axis=1)).mean())
+
+    def _snr_matrices(self, slots: Array, pairs: int) -> Iterable[Floats]:
+        """Those of some slots of a moving link, between which nothing jumps."""
+        first = slots.item(0)
+        paths = self._paths(bisect_right(self.jumps, first), first)
+        if len(slots) * pairs <= WORKING_ENTRIES and self._takes_instants(paths):
+            return self._response(first, slots).snr_matrix
+        return map(self.snr_matrix, slots.tolist())
 
     def _snr_at(self, pairs: list[tuple[int, int]], start: int, slots: Array) -> Floats:
         """Some pairs' SNRs, (slots, pairs), at some slots of the stretch that begins at `start`."""
@@ -137,21 +184,15 @@ class PathLink(Link):
     def _read(self, burst: Burst, start: int, receiver: Receiver, looks_up: bool) -> Array:
         """Read a burst during which nothing jumps."""
         slots = np.arange(start, start + len(burst)) if self._moves else None
-        response = self._response(start, slots)
-        if burst.samples:
-            return receiver.samples(response.subcarriers(burst.ue, burst.bs), burst.bs)
-        if not receiver.shares_noise(burst.bs):
-            if looks_up:
-                return receiver.energies(burst.look_up(response.snr_matrix))
-            return receiver.energies(response.snr(burst.ue, burst.bs))
-        return receiver.energies_sharing_noise(response, burst)
+        matrix = partial(self.snr_matrix, start) if looks_up else None
+        return receiver.read(burst, partial(self._response, start, slots), matrix)
 
     def _looks_up(self, burst: Burst) -> bool:
         """This depends on no cache, so a reading's last digit never depends on what ran before."""
         if self._moves or not burst.is_codebook:
             return False
-        pairs = self.ue.end.codebook.size * self.bs.end.codebook.size
-        return self._is_static or burst.bs.size >= LARGE_BURST * pairs
+        ue, bs = self.ue.end.codebook, self.bs.end.codebook
+        return self._is_static or burst.bs.size >= LARGE_BURST * ue.size * bs.size
 
     def _slots_at_once(self, burst: Burst, slot: int, looks_up: bool, stride: float = 1) -> int:
         """How many slots, if they are `stride` apart, keep the arrays near `WORKING_ENTRIES`."""
@@ -201,7 +242,16 @@ class PathLink(Link):
         else:
             spectrum = Spectrum.shared(paths.delay_s, self._band, paths.air_m)
         wavefronts = self._wavefronts(paths, snapshot, instants)
-        self._latest = EndsResponse(paths, scale, spectrum, wavefronts, (self.ue, self.bs), latest)
+        ends, is_scene = (self.ue, self.bs), self._is_static and paths.has_ranges
+        if is_scene:
+            latest = next(
+                (each for each in _latest_scene if each.is_between(*ends, self._band)), None
+            )
+        self._latest = EndsResponse(
+            paths, scale, spectrum, wavefronts, ends, latest, self.response_kind
+        )
+        if is_scene:
+            _latest_scene[:] = [self._latest]
         self._latest_state = snapshot, fade
         return self._latest
 

@@ -11,6 +11,7 @@ from beamscout.core.codebook.ports import port_weights
 from beamscout.core.types import Array, Bools, Complexes, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.polarization import coupling
+from beamscout.sim.links.band import Band
 from beamscout.sim.links.pair_energies import energy
 from beamscout.sim.links.power_response import PowerResponse
 from beamscout.sim.links.response import Response, Wavefronts
@@ -33,6 +34,7 @@ class EndsResponse:
         wavefronts: Wavefronts,
         ends: tuple[Panel, Panel],
         earlier: "EndsResponse | None" = None,
+        kind: type[Response] = Response,
     ) -> None:
         self.paths, self.spectrum, (self.ue, self.bs) = paths, spectrum, ends
         self.scale = scale
@@ -49,7 +51,7 @@ class EndsResponse:
                 self.pairs.append(PowerResponse(gain, paths, spectrum.band, (ue, bs)))
                 continue
             before = cast(Response, earlier.pairs[index]) if earlier else None
-            self.pairs.append(Response(gain, spectrum, wavefronts, (ue, bs), before))
+            self.pairs.append(kind(gain, spectrum, wavefronts, (ue, bs), before))
 
     def subcarriers(self, ue: Array, bs: Array) -> Complexes:
         """`g_k` for the beams of a burst, (slots, chains, subcarriers)."""
@@ -70,6 +72,9 @@ class EndsResponse:
         if len(blocks) == 1:
             return blocks[0]
         return np.block([blocks[at : at + across] for at in range(0, len(blocks), across)])
+
+    def is_between(self, ue: Panel, bs: Panel, band: Band) -> bool:
+        return ue is self.ue and bs is self.bs and band is self.spectrum.band
 
     def entries(self, burst: Burst) -> tuple[int, int]:
         """As `Response.entries`. The pairs are read in turn, but each keeps its wavefronts."""
@@ -98,13 +103,21 @@ def _port_pairs(paths: Paths, ue: Panel, bs: Panel) -> Iterator[_PortPair]:
         ue.settings.is_polarized or bs.settings.is_polarized,
         paths.rays_per_cluster,
     )
-    seen = [
-        [
-            (port, port.amplitude(towards, rays), port.field(towards) if is_polarized else None)
-            for port in end.ports
-        ]
-        for end, towards in ((ue, paths.ue_direction), (bs, paths.bs_direction))
-    ]
+
+    def seen_by(
+        end: Panel, towards: Floats
+    ) -> Iterator[tuple[Panel, Floats | float, Floats | None]]:
+        field = None
+        for port in end.ports:
+            if not port.is_second_polarization:
+                amplitude = port.amplitude(towards, rays)
+                field = port.field(towards) if is_polarized else None
+            elif field is not None:
+                # It has the first one's pattern, and is at right angles to it.
+                field = field[..., ::-1] * (-1, 1)
+            yield port, amplitude, field
+
+    seen = seen_by(ue, paths.ue_direction), seen_by(bs, paths.bs_direction)
     for (ue_port, at_ue, ue_field), (bs_port, at_bs, bs_field) in product(*seen):
         amplitude: Array | float = at_ue * at_bs
         if ue_field is not None and bs_field is not None:

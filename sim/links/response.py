@@ -60,9 +60,8 @@ class Response:
     def snr_matrix(self) -> Floats:
         """`mean_k |g_k|²` of every codebook pair at one instant, (UE beams, BS beams)."""
         if (path_of := self._path_of) is None:
-            rays = self.wavefronts.paths.rays_per_cluster
-            return pair_energies(self.ue, self.bs, self.gain, self.spectrum, rays)
-        return pair_energies(self.ue, self.bs, self.gain[path_of], self.spectrum.of(path_of), 1)
+            return pair_energies(self.ue, self.bs, self.gain, self.spectrum)
+        return pair_energies(self.ue, self.bs, self.gain[path_of], self.spectrum.of(path_of))
 
     def entries(self, burst: Burst) -> tuple[int, int]:
         """How much each slot of a burst adds to the largest array that reading it takes, and how
@@ -103,7 +102,9 @@ class Response:
             then = earlier.wavefronts.paths.geometry
             views = zip((earlier.ue, earlier.bs), ends, then, strict=True)
             kept = [view if all(map(is_same, new, old)) else None for view, new, old in views]
-            if all(kept):
+            if all(kept) and (
+                not paths.has_ranges or _has_same_direct(paths, earlier.wavefronts.paths)
+            ):
                 return earlier.ue, earlier.bs, earlier._path_of
             if earlier._path_of is not None:
                 kept = _NO_VIEWS
@@ -113,6 +114,11 @@ class Response:
         if coupled := coupled_waves(at_ue, at_bs, paths, band.scales[-1]):
             return View(coupled[0], scales), View(coupled[1], scales), coupled[2]
         return kept[0] or View(at_ue.waves(), scales), kept[1] or View(at_bs.waves(), scales), None
+
+
+def _has_same_direct(paths: Paths, other: Paths) -> bool:
+    """Of paths with the same directions and ranges. This is quicker than finding `direct`."""
+    return is_same(paths.delay_s, other.delay_s) and is_same(paths.gain == 0, other.gain == 0)
 
 
 def is_same(one: Array | None, other: Array | None) -> bool:

@@ -1,9 +1,11 @@
 """What the paths' delays, and the beams' squint, do across the subcarriers."""
 
 from functools import cached_property, lru_cache
+from itertools import groupby, pairwise
 
 import numpy as np
 
+from beamscout.core.numerics.interpolation import TOLERANCE
 from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.steering import wave_pairs
 from beamscout.sim.links.band import Band
@@ -20,7 +22,6 @@ class Spectrum:
         self.subcarriers = len(band.frequencies_hz)
         terms = len(band.nodes.at) * delay_s.shape[-1]
         self.has_few_terms = delay_s.ndim == 1 and 0 < terms < self.subcarriers
-        self._taps: dict[int, Spectrum | None] = {}
 
     @staticmethod
     def shared(delay_s: Floats, band: Band, air_m: Floats | None) -> "Spectrum":
@@ -29,14 +30,31 @@ class Spectrum:
             return Spectrum(delay_s, band, air_m)
         return _of_delays(delay_s.astype(float, copy=False).tobytes(), band)
 
-    def taps(self, rays: int) -> "Spectrum":
-        """The spectrum of one in each run of `rays` paths if they share a delay, or else this."""
-        if rays > 1 and rays not in self._taps:
-            is_shared = (self.delay_s == self.delay_s[::rays].repeat(rays)).all()
-            self._taps[rays] = self.of(slice(None, None, rays)) if is_shared else None
-        return self._taps.get(rays) or self
+    @cached_property
+    def tap_edges(self) -> Ints:
+        """Where each tap begins, and where the last ends. A *tap* is a run of paths that differ in
+        nothing across the band."""
+        is_new = self.delay_s[1:] != self.delay_s[:-1]
+        if self.air_m is not None:
+            is_new |= self.air_m[1:] != self.air_m[:-1]
+        return np.flatnonzero(np.concatenate([[True], is_new, [True]]))
 
-    def of(self, paths: Ints | slice) -> "Spectrum":
+    @cached_property
+    def taps(self) -> "Spectrum":
+        """The spectrum of one path of each tap."""
+        return self.of(self.tap_edges[:-1])
+
+    @cached_property
+    def tap_runs(self) -> list[tuple[slice, slice]]:
+        """The paths and the taps of each run of taps of one size."""
+        edges, runs, first = self.tap_edges.tolist(), [], 0
+        for _, run in groupby(stop - start for start, stop in pairwise(edges)):
+            last = first + len(list(run))
+            runs.append((slice(edges[first], edges[last]), slice(first, last)))
+            first = last
+        return runs
+
+    def of(self, paths: Ints) -> "Spectrum":
         """The spectrum of some of the paths at one instant."""
         air_m = None if self.air_m is None else self.air_m[paths]
         return Spectrum(self.delay_s[paths], self.band, air_m)
@@ -59,37 +77,57 @@ class Spectrum:
         return (basis[:, None] * self.phasors).reshape(-1, self.subcarriers)
 
     @cached_property
-    def correlation(self) -> Complexes:
-        """The mean over the subcarriers of the product of two terms' phasors, (terms, terms)."""
-        return self.term_phasors @ self.term_phasors.conj().T / self.subcarriers
-
-    @cached_property
     def pair_weights(self) -> Complexes:
-        """What each of the `wave_pairs` adds to an energy, (the band's energy nodes, pairs)."""
-        first, second = wave_pairs(len(self.delay_s))
-        weights: Array
-        if self.band.reach:
-            weights = (self.phasors[first] * self.phasors.conj()[second]).T / self.subcarriers
-            if (basis := self.band.energy_nodes.basis) is not None:
-                weights = basis @ weights
+        """What each of the `wave_pairs` adds to an energy, (..., energy nodes, pairs)."""
+        paths, phasors = self.delay_s.shape[-1], self.phasors[..., None, :, :]
+        (first, second), basis = wave_pairs(paths), self.band.energy_nodes.basis
+        if self.band.reach and basis is None:
+            weights = (self.phasors[..., first, :] * self.phasors.conj()[..., second, :]).mT
         else:
-            weights = self.correlation[None, first, second]
-        weights[:, len(self.delay_s) :] *= 2
-        return weights
+            weighted = phasors if basis is None else basis[:, None] * phasors
+            weights = (weighted @ phasors.conj().mT)[..., first, second]
+        weights[..., paths:] *= 2
+        return weights / self.subcarriers
 
     @cached_property
     def modes(self) -> Complexes:
         """A narrow `V`, (..., terms, modes), with `mean_k |b·phasors_k|² = ‖b·V‖²` for any `b`."""
         if not self.has_few_terms:
             return self.term_phasors / np.sqrt(self.subcarriers)
-        values, vectors = _strong_modes(self.correlation)
-        return vectors * np.sqrt(values)
+        return _strong_modes(self.term_phasors / np.sqrt(self.subcarriers), NEGLIGIBLE_MODE)
 
     @cached_property
-    def fewest_modes(self) -> Complexes:
-        """As `modes`, for a job that is long enough to pay for narrowing those of many terms."""
-        modes = self.modes
-        return modes if self.has_few_terms else modes @ _strong_modes(modes.conj().T @ modes)[1]
+    def fewest_modes(self) -> Array:
+        """As `modes`, for a job that is long enough to pay for narrowing them further."""
+        return self._narrowed(self.modes)
+
+    @cached_property
+    def centre_phasors(self) -> Complexes:
+        """Each path's phasor in the middle of the subcarriers."""
+        return np.exp(self.delay_s * self.band.phase_slopes.mean())
+
+    @cached_property
+    def folded_modes(self) -> Array:
+        """The modes of terms that were multiplied by `centre_phasors`, and then given to `fold`.
+
+        About the band's middle, such a term's phasors are conjugates. Their real and imaginary
+        parts together then give the same energies, so these modes are real, and half the work.
+        """
+        phasors = self.term_phasors.reshape(len(self.band.nodes.at), len(self.delay_s), -1)
+        phasors = phasors * (self.centre_phasors.conj()[:, None] / self.subcarriers**0.5)
+        fold(phasors, -1j)
+        phasors[: len(phasors) // 2] /= 2
+        phasors[(len(phasors) + 1) // 2 :] /= 2
+        modes = phasors.reshape(-1, self.subcarriers)
+        # Oxygen absorbs more on one side of the band than on the other.
+        return self._narrowed(modes.real + modes.imag if self.air_m is None else modes)
+
+    def _narrowed(self, modes: Array) -> Array:
+        """A squint's modes need be no more exact than its interpolation."""
+        least = TOLERANCE**2 if self.band.reach else NEGLIGIBLE_MODE
+        if len(modes) < modes.shape[1]:
+            return _strong_modes(modes, least)
+        return modes @ _strong_vectors(modes.conj().T @ modes, least)[1]
 
     def on_subcarriers(self, by_term: Complexes) -> Complexes:
         """From (slots, chains, terms) to (slots, chains, subcarriers)."""
@@ -112,9 +150,23 @@ class Spectrum:
         return self.on_subcarriers(by_term) * self.subcarriers**-0.5
 
 
-def _strong_modes(gram: Complexes) -> tuple[Floats, Complexes]:
+def fold(by_node: Complexes, turn: complex = 1j) -> None:
+    """Replace each two nodes that mirror each other in the band, along the first axis, by their
+    sum and `turn` times their difference."""
+    lower, upper = by_node[: len(by_node) // 2], by_node[::-1][: len(by_node) // 2]
+    difference = lower - upper
+    lower += upper
+    np.multiply(difference, turn, out=upper)
+
+
+def _strong_modes(modes: Array, least: float) -> Array:
+    values, vectors = _strong_vectors(modes @ modes.conj().T, least)
+    return vectors * np.sqrt(values)
+
+
+def _strong_vectors(gram: Array, least: float) -> tuple[Floats, Array]:
     values, vectors = np.linalg.eigh(gram)
-    kept = values > NEGLIGIBLE_MODE * values[-1]
+    kept = values > least * values[-1]
     return values[kept], vectors[:, kept]
 
 

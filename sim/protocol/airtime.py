@@ -20,17 +20,18 @@ class Spell(NamedTuple):
 
 
 def data_spells(
-    outcomes: list[Outcome],
-    kept: list[Pair | None],
-    first: int,
-    stop: int,
-    pilots: list[tuple[int, int]],
+    outcomes: list[Outcome], first: int, stop: int, pilots: list[tuple[int, int]]
 ) -> list[list[Spell]]:
     """Each user's data in the block from `first` up to `stop`.
 
-    A user's new pair takes over when its alignment ends. Until then it has the pair in `kept`, or
-    no data.
+    A user's new pair takes over when its alignment ends. Until then it has its `old_pair`, or no
+    data.
     """
+    kept = [outcome.old_pair for outcome in outcomes]
+    if kept == [None]:
+        # A lone user's pilots all come before its alignment ends.
+        end = max(outcomes[0].end, first)
+        return [[Spell(outcomes[0].pair, end, stop, stop - end)] if end < stop else []]
     ends = [min(max(outcome.end, first), stop) for outcome in outcomes]
     starts = [end if pair is None else first for end, pair in zip(ends, kept, strict=True)]
     totals, spells = data_slots(starts, stop, pilots), []

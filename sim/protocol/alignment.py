@@ -9,7 +9,7 @@ import numpy as np
 
 from beamscout.core.errors import ProtocolError
 from beamscout.core.protocol import Aligner, Decision
-from beamscout.core.task import Task
+from beamscout.core.task import End, Task
 from beamscout.core.types import Array
 from beamscout.sim.protocol.burst import Burst, beam_indices
 
@@ -57,14 +57,10 @@ class AlignmentState:
     def decide(self, decision: object) -> None:
         if not isinstance(decision, Decision):
             raise ProtocolError(f"align returned {type(decision).__name__}, not a Decision")
-        ue, bs = np.asarray(decision.ue), np.asarray(decision.bs)
-        if ue.size != 1 or bs.size != 1:
-            raise ProtocolError("a Decision takes one codebook index for each end")
         if decision.confidence is not None and not 0 <= decision.confidence <= 1 + 1e-6:
             cause = f"a Decision's confidence must be from 0 to 1, not {decision.confidence}"
             raise ProtocolError(cause)
-        task = self.task
-        self.pair = beam_indices(ue, task.ue, "UE").item(), beam_indices(bs, task.bs, "BS").item()
+        self.pair = _beam(decision.ue, self.task.ue, "UE"), _beam(decision.bs, self.task.bs, "BS")
         self.decision = decision
 
     def bursts_of(self, agent: Aligner) -> Iterator[Burst]:
@@ -73,11 +69,8 @@ class AlignmentState:
         if not isinstance(alignment, Generator):
             cause = "align must be a generator: it yields probes, and returns a Decision"
             raise ProtocolError(cause)
+        readings: Any = None
         while True:
-            readings: Any = self.soundings[-1][1].copy() if self.soundings else None
-            if self.soundings and self.task.report:
-                # It is known to be weak, and NaN would win an agent's `argmax`.
-                readings[np.isnan(readings)] = 0
             started = process_time()
             try:
                 probe = alignment.send(readings)
@@ -86,3 +79,15 @@ class AlignmentState:
             finally:
                 self.agent_s += process_time() - started
             yield self.check(probe)
+            readings = self.soundings[-1][1].copy()
+            if self.task.report:
+                # It is known to be weak, and NaN would win an agent's `argmax`.
+                readings[np.isnan(readings)] = 0
+
+
+def _beam(index: Any, end: End, name: str) -> int:
+    beam = np.asarray(index)
+    if beam.size != 1:
+        raise ProtocolError("a Decision takes one codebook index for each end")
+    is_valid = beam.dtype.kind in "iu" and 0 <= beam.item() < end.codebook.size
+    return (beam if is_valid else beam_indices(beam, end, name)).item()

@@ -1,6 +1,8 @@
 """A probe that the hardware can make, ready to send."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +11,19 @@ from beamscout.core.array import quantise_phases
 from beamscout.core.errors import ProtocolError
 from beamscout.core.protocol import Probe
 from beamscout.core.task import End, Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Array, Bools, Floats
 
 WEIGHT_TOLERANCE = 1e-4
 """Admits weights that were computed in single precision."""
+FEW_CHAINS = 8
+"""Up to here, comparing each pair of chains finds a repeated beam sooner than sorting does."""
+KEPT_READINGS = 2**18
+"""The last probe of codebook beams is kept if it is no longer, since many agents repeat theirs."""
+
+_latest: list[tuple[Any, "Burst"]] = []
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Burst:
     """Consecutive slots, which travel through SimPy as one event."""
 
@@ -24,6 +32,7 @@ class Burst:
     bs: Array
     """Indices, (slots, chains), or weights, (slots, chains, elements)."""
     samples: bool = False
+    _pairs: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.ue)
@@ -39,10 +48,26 @@ class Burst:
     def is_codebook(self) -> bool:
         return self.ue.ndim == 1 and self.bs.ndim == 2
 
+    @cached_property
+    def repeating_slots(self) -> Bools | None:
+        """The slots in which two chains have one codebook beam, if there are any."""
+        slots, chains = self.bs.shape[:2]
+        if chains > FEW_CHAINS:
+            repeats = (np.diff(np.sort(self.bs, axis=1), axis=1) == 0).any(axis=1)
+        else:
+            repeats, beams = np.zeros(slots, bool), self.bs.ravel()
+            for gap in range(1, chains):
+                # Neighbours in memory compare quickest, though some are in different slots.
+                if len(same := (beams[gap:] == beams[:-gap]).nonzero()[0]):
+                    repeats[same[same % chains + gap < chains] // chains] = True
+        return repeats if np.count_nonzero(repeats) else None
+
     def look_up(self, matrix: Floats) -> Floats:
         """The entries of a (UE beams, BS beams) matrix that a codebook burst sounds."""
-        pairs = (self.ue * matrix.shape[1]).repeat(self.chains).reshape(self.bs.shape)
-        pairs += self.bs
+        if (pairs := self._pairs.get(bs_beams := matrix.shape[1])) is None:
+            pairs = (self.ue * bs_beams).repeat(self.chains).reshape(self.bs.shape)
+            pairs += self.bs
+            self._pairs[bs_beams] = pairs
         return matrix.take(pairs)
 
     @classmethod
@@ -73,10 +98,21 @@ class Burst:
             )
         if (ue.ndim == 2 or bs.ndim == 3) and not task.shaped_beams:
             raise ProtocolError(f"a probe gives weights, and {task.why_codebook_only}")
+        if ue.ndim == 2 or bs.ndim == 3 or bs.size > KEPT_READINGS:
+            return cls._made(ue, bs, bool(probe.samples), task)
+        key = task.shape, bool(probe.samples), ue.dtype, bs.dtype, ue.tobytes(), bs.tobytes()
+        for known, burst in _latest:
+            if key == known:
+                return burst
+        _latest[:] = [(key, burst := cls._made(ue, bs, bool(probe.samples), task))]
+        return burst
+
+    @classmethod
+    def _made(cls, ue: Array, bs: Array, samples: bool, task: Task) -> "Burst":
         return cls(
             beam_indices(ue, task.ue, "UE") if ue.ndim == 1 else _weights(ue, task.ue, "UE"),
             beam_indices(bs, task.bs, "BS") if bs.ndim == 2 else _weights(bs, task.bs, "BS"),
-            bool(probe.samples),
+            samples,
         )
 
 

@@ -45,16 +45,15 @@ class Transmitter:
 
     def _transmit(self, transmission: Transmission) -> Process:
         cell, signal, left = self.cell, transmission.signal, len(transmission.burst)
+
+        def begin() -> None:
+            if transmission.began is None:
+                transmission.began = cell.now
+
         while left:
             asked, (due, count) = cell.now, self._book(signal, left)
             yield cell.env.timeout(due - asked)
-            with cell.slots.request() as turn:
-                yield turn
-                start = cell.now
-                if transmission.began is None:
-                    transmission.began = start
-                yield cell.env.timeout(count * signal.symbols)
-            cell.pilots.append((start, cell.now))
+            start = yield from cell.turn(count * signal.symbols, begin)
             for ue in transmission.listeners:
                 ue.air.put((start, count))
             left -= count
@@ -100,15 +99,12 @@ class DownlinkUE:
 class DownlinkBS(Server):
     """Has its agent's probes sent, and learns of them only through the UE's reports."""
 
-    sender = "bs"
+    sender, keeps_old_pair = "bs", True
 
     def __init__(self, transmitter: Transmitter, user: int, live: LiveLink, agent: Aligner) -> None:
         super().__init__(transmitter.cell, user, live, agent)
         self.transmitter, self.ue = transmitter, DownlinkUE(self.cell, user, live)
         self.cell.start(self.ue.run())
-
-    def pair_during(self, alignment: int) -> tuple[int, int] | None:
-        return self.outcomes[alignment - 1].pair if alignment else None
 
     def _sound(self, burst: Burst, is_first: bool) -> Process:
         signal, asked = self.live.timing.signal_of(is_first), self.cell.now

@@ -6,11 +6,13 @@ Only one of a reading's 2K real dimensions holds the signal, so
 
 import numpy as np
 
-from beamscout.core.types import Floats
+from beamscout.core.types import Floats, Ints
 from beamscout.sim.streams import Purpose, Streams
 
 FEW_SUBCARRIERS = 8
 """Below this, too many of the gamma's proposals fail for the vectorised draw to pay."""
+ROUNDING_MARGIN = 1e-3
+"""Exceeds the error of a proposal's probability in single precision, on up to 4,096 subcarriers."""
 DRAWN_AHEAD = 1024
 """The noise of this many readings takes only twice as long to draw as that of one."""
 
@@ -54,7 +56,6 @@ def _drawn(count: int, subcarriers: int, streams: Streams) -> tuple[Floats, Floa
     radius *= -2
     np.sqrt(radius, out=radius)
     angle *= 2 * np.pi
-    # The proposal is d·(1 + t)³, accepted with probability exp(3d·(ln(1 + t) − t + t²/2 − t³/3)).
     shape = subcarriers - 0.5
     d = shape - 1 / 3
     root = np.cos(angle)
@@ -64,18 +65,31 @@ def _drawn(count: int, subcarriers: int, streams: Streams) -> tuple[Floats, Floa
     normal = np.sin(angle, out=angle)
     normal *= radius
     normal *= (0.5 / subcarriers) ** 0.5
-    t = np.subtract(root, 1, out=radius)
-    accepted = np.log(root)
-    accepted -= t
-    accepted += t * t * (0.5 - t * (1 / 3))
-    accepted *= 3 * d
-    gamma = np.multiply(root, d, out=t)
+    gamma = np.multiply(root, d, out=radius)
     gamma *= root
     gamma *= root
-    if len(refused := (np.exp(accepted, out=accepted) < chance).nonzero()[0]):
+    if len(refused := _refused(root, d, chance)):
         gamma[refused] = streams[Purpose.NOISE_REDRAWS].standard_gamma(shape, len(refused))
     gamma *= 1 / subcarriers
     return normal, gamma
+
+
+def _refused(root: Floats, d: float, chance: Floats) -> Ints:
+    """A proposal d·(1 + t)³ is accepted with probability exp(3d·(ln(1 + t) − t + t²/2 − t³/3)).
+
+    That is above 1 − 3d·t⁴ for any t that can be drawn, so few proposals need it worked out.
+    """
+    bound = root - 1
+    bound *= bound
+    bound *= bound
+    bound *= 3 * d
+    bound += chance
+    doubtful = (bound > 1 - ROUNDING_MARGIN).nonzero()[0]
+    if not len(doubtful):
+        return doubtful
+    t = (root := root[doubtful]) - 1
+    log_chance = 3 * d * (np.log(root) - t + t * t * (0.5 - t * (1 / 3)))
+    return doubtful[np.exp(log_chance) < chance[doubtful]]
 
 
 def _uniform_triples(count: int, rng: np.random.Generator) -> Floats:

@@ -4,29 +4,55 @@
 draw has its own stream, used in slot order, so a burst reads the same however it is split.
 """
 
+from collections.abc import Callable
+from typing import Protocol
+
 import numpy as np
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Bools, Complexes, Floats
 from beamscout.sim.links.pair_energies import energy
-from beamscout.sim.links.ports import EndsResponse
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.independent_noise import noncentral_energies
 from beamscout.sim.receiver.shared_noise import chain_overlaps, psd_factor, wishart_energies
 from beamscout.sim.settings.sections import LinkSettings
 from beamscout.sim.streams import Purpose, Streams
 
-FEW_CHAINS = 8
-"""Up to here, comparing each pair of chains finds a repeated beam sooner than sorting does."""
+
+class Responding(Protocol):
+    """A channel's noise-free response to the beams of a burst."""
+
+    def subcarriers(self, ue: Array, bs: Array) -> Complexes:
+        """`g_k`, (slots, chains, subcarriers)."""
+
+    def modes(self, ue: Array, bs: Array) -> Complexes:
+        """(slots, chains, modes), whose sums of products are the subcarriers' mean products."""
 
 
 class Receiver:
     def __init__(self, settings: LinkSettings, codebook: Codebook, streams: Streams) -> None:
         self.settings, self.codebook, self.streams = settings, codebook, streams
+        self._step_db = settings.step_db
 
-    def shares_noise(self, bs: Array) -> bool:
-        """Whether, in any slot, two chains' beams may not be orthogonal."""
-        return self.settings.noise == "drawn" and bool(np.count_nonzero(self._sharing_slots(bs)))
+    def sharing_slots(self, burst: Burst) -> Bools | None:
+        """The slots in which two chains' beams may not be orthogonal, if there are any."""
+        if self.settings.noise == "mean" or burst.chains == 1:
+            return None
+        if burst.bs.ndim == 3 or not self.codebook.is_orthogonal:
+            return np.ones(len(burst), bool)
+        return burst.repeating_slots
+
+    def read(
+        self, burst: Burst, response: Callable[[], Responding], matrix: Callable[[], Floats] | None
+    ) -> Array:
+        """A burst's readings. Its pairs are looked up in the SNR `matrix`, if one is offered."""
+        if burst.samples:
+            return self.samples(response().subcarriers(burst.ue, burst.bs), burst.bs)
+        if (sharing := self.sharing_slots(burst)) is not None:
+            return self._energies_sharing_noise(response(), burst, sharing)
+        if matrix:
+            return self.energies(burst.look_up(matrix()))
+        return self.energies(energy(response().modes(burst.ue, burst.bs)))
 
     def energies(self, snr: Floats) -> Floats:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
@@ -34,9 +60,9 @@ class Receiver:
             return self.quantised(snr + 1)
         return self.quantised(noncentral_energies(snr, self.settings.subcarriers, self.streams))
 
-    def energies_sharing_noise(self, response: EndsResponse, burst: Burst) -> Floats:
+    def _energies_sharing_noise(self, response: Responding, burst: Burst, sharing: Bools) -> Floats:
         """RSEs where the chains' noise has covariance `WᴴW`."""
-        count, sharing = self.settings.subcarriers, self._sharing_slots(burst.bs)
+        count = self.settings.subcarriers
         rse: Floats = np.empty(burst.bs.shape[:2])
         is_narrow = count <= 2 * burst.chains
         signal = (response.subcarriers if is_narrow else response.modes)(burst.ue, burst.bs)
@@ -60,10 +86,9 @@ class Receiver:
 
     def quantised(self, rse: Floats) -> Floats:
         """Energies as the hardware reports them."""
-        step_db, bits = self.settings.step_db, self.settings.reading_bits
-        if not step_db:
+        if not (step_db := self._step_db):
             return rse
-        range_db = self.settings.reading_range_db
+        bits, range_db = self.settings.reading_bits, self.settings.reading_range_db
         lowest_db = range_db[0] if bits and range_db else 0.0
         with np.errstate(divide="ignore"):
             level = np.rint((10 * np.log10(rse) - lowest_db) / step_db)
@@ -87,16 +112,3 @@ class Receiver:
         size = min(report.beams or rse.size, rse.size)
         padded = np.append(self.with_error(rse), np.full(-rse.size % size, np.nan))
         return report.of(padded.reshape(-1, size)).ravel()[: rse.size].reshape(rse.shape)
-
-    def _sharing_slots(self, bs: Array) -> Bools:
-        slots, chains = bs.shape[:2]
-        if chains > 1 and (bs.ndim == 3 or not self.codebook.is_orthogonal):
-            return np.ones(slots, bool)
-        if chains > FEW_CHAINS:
-            return (np.diff(np.sort(bs, axis=1), axis=1) == 0).any(axis=1)
-        repeated, beams = np.zeros(slots, bool), bs.ravel()
-        for gap in range(1, chains):
-            # Neighbours in memory compare quickest, though some are in different slots.
-            if len(same := (beams[gap:] == beams[:-gap]).nonzero()[0]):
-                repeated[same[same % chains + gap < chains] // chains] = True
-        return repeated

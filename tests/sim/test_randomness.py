@@ -30,3 +30,27 @@ def test_a_seed_gives_the_noise_that_it_gave_in_the_first_release():
     np.testing.assert_allclose(
         drawn, [[1.50781, 4.4689, 4.83444], [0.99216, 2.10004, 11.15055]], atol=1e-5
     )
+
+
+@pytest.mark.parametrize("trial", [255, 256, 2**32 + 257])
+def test_a_stream_spawns_numpys_own_children(trial):
+    key = np.random.SeedSequence(9, spawn_key=(trial, int(Purpose.AGENT), 0))
+    expected, found = np.random.Generator(np.random.SFC64(key)), Streams(9, trial)[Purpose.AGENT]
+    assert found.random() == expected.random()
+    for _ in range(2):
+        assert found.spawn(2)[1].random() == expected.spawn(2)[1].random()
+
+
+@pytest.mark.parametrize("subcarriers", [8, 64, 4096])
+def test_noise_is_marsaglia_and_tsangs_from_numpys_uniforms_however_it_is_split(subcarriers):
+    streams, count, d = Streams(4, 1), 200_001, subcarriers - 5 / 6
+    first, second, chance = streams[Purpose.NOISE].random((count, 3), np.float32).T
+    normal = np.sqrt(-2 * np.log(1.0 - first.astype(float))) * np.exp(2j * np.pi * second)
+    cube = (1 + normal.real / np.sqrt(9 * d)) ** 3
+    gamma = d * cube
+    refused = np.log(chance) > normal.real**2 / 2 + d - gamma + d * np.log(cube)
+    gamma[refused] = streams[Purpose.NOISE_REDRAWS].standard_gamma(d + 1 / 3, refused.sum())
+    streams, parts = Streams(4, 1), np.split(np.zeros(count), [3, 4, 9, 1500, 1501, 90_000])
+    found = np.concatenate([noncentral_energies(part, subcarriers, streams) for part in parts])
+    expected = (normal.imag**2 / 2 + gamma) / subcarriers
+    np.testing.assert_allclose(found, expected, rtol=1e-5)

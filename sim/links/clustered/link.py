@@ -14,8 +14,6 @@ from beamscout.sim.links.clustered.response import (
     suits_elements,
 )
 from beamscout.sim.links.path_link import PathLink
-from beamscout.sim.links.ports import EndsResponse
-from beamscout.sim.links.response import Response
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
 
@@ -28,6 +26,8 @@ KEPT_PAIRS = 2**22
 
 @dataclass
 class ClusteredLink(PathLink):
+    response_kind = TapResponse
+
     block_slots: int = 1
     age_slots: int = 0
     """Pilots meet the channel as it was this long ago. Data and scores meet it as it is."""
@@ -88,13 +88,3 @@ class ClusteredLink(PathLink):
             return super().snr_matrix(slot)
         paths = self._paths(bisect_right(self.jumps, slot), slot)
         return self.settings.power * plain_snr_matrix(paths, ue, bs, self._band)
-
-    def _response(self, slot: int, slots: Array | None = None) -> EndsResponse:
-        response = super()._response(slot, slots)
-        for index, pair in enumerate(response.pairs):
-            if type(pair) is Response:
-                panels = pair.ue.waves.panel, pair.bs.waves.panel
-                response.pairs[index] = TapResponse(
-                    pair.gain, pair.spectrum, pair.wavefronts, panels, earlier=pair
-                )
-        return response

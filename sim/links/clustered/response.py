@@ -9,10 +9,9 @@ from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.element import tr38901_amplitude
 from beamscout.sim.antenna.panel import Panel
-from beamscout.sim.antenna.steering import PlaneWaves, View
+from beamscout.sim.antenna.steering import View
 from beamscout.sim.links.band import Band
 from beamscout.sim.links.clustered import kernels
-from beamscout.sim.links.pair_energies import pair_energies
 from beamscout.sim.links.response import Response
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
@@ -42,15 +41,7 @@ class TapResponse(Response):
         if suits_elements(ue, bs, self.band):
             ends = (ue, ue.local(paths.ue_direction)), (bs, bs.local(paths.bs_direction))
             return through_elements(self.gain, self.spectrum, self._edges, *ends)
-        # Rays of no power fill out the taps to one size, which `pair_energies` is quick at.
-        firsts, counts = self._edges[:-1, None], np.diff(self._edges)[:, None]
-        places = np.arange(size := paths.rays_per_cluster)
-        rays, is_real = (firsts + places % counts).ravel(), (places < counts).ravel()
-        at_ue, at_bs = (
-            View(PlaneWaves(panel, panel.local(towards[rays])), self.band.nodes.at)
-            for panel, (towards, _) in zip((ue, bs), paths.geometry, strict=True)
-        )
-        return pair_energies(at_ue, at_bs, self.gain[rays] * is_real, self.spectrum.of(rays), size)
+        return super().snr_matrix()
 
     def _by_tap(self, ue: Array, bs: Array) -> Complexes:
         """(slots, chains, terms), where a term is a tap at one of the band's nodes."""

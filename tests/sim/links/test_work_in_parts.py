@@ -11,6 +11,7 @@ from beamscout import AntennaArray, Codebook
 from beamscout.agents.baselines.exhaustive import Exhaustive
 from beamscout.sim.antenna.steering import PlaneWaves
 from beamscout.sim.links import path_link
+from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import LinkSettings
 from beamscout.sim.setup import Setup
@@ -66,9 +67,9 @@ def test_beam_gains_are_computed_once_where_only_the_paths_gains_change(keys, mo
 def test_a_repeated_beam_shares_noise_on_any_number_of_chains(chains):
     receiver = Receiver(LinkSettings(), Codebook.dft(AntennaArray(1, 64)), Streams(0, 0))
     beams = np.random.default_rng(0).permutation(64)[None, :chains]
-    assert not receiver.shares_noise(beams)
+    assert receiver.sharing_slots(Burst(np.zeros(1, int), beams)) is None
     beams[0, -1] = beams[0, 0]
-    assert receiver.shares_noise(beams)
+    assert receiver.sharing_slots(Burst(np.zeros(1, int), beams)).tolist() == [True]
 
 
 @pytest.mark.parametrize("direction", ["uplink", "downlink"])

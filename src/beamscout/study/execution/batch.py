@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from beamscout.core.errors import ProtocolError
 from beamscout.core.protocol import Aligner
-from beamscout.sim.links.base import Link
+from beamscout.sim.drawing import drawn_ahead
 from beamscout.sim.setup import Setup
 from beamscout.sim.trial import Row, simulate
 from beamscout.study.execution.models import TrainedModel
@@ -82,14 +82,18 @@ class Batch:
         # Once glibc has freed a block this large, it keeps smaller ones and does not page each in.
         np.empty(31 << 20, np.uint8)
         # Agents and codebooks cache tables by the codebook object, which each batch unpickles anew.
-        setup.ends = _ends_seen(self.world).setdefault("ends", setup.ends)
+        hardware = {name: getattr(setup, name) for name in ("ends", "sounding_ends", "panels")}
+        vars(setup).update(_first_seen(self.world).setdefault("hardware", hardware))
+        by_trial = {
+            trial: list(jobs) for trial, jobs in itertools.groupby(self.jobs, attrgetter("trial"))
+        }
+        drawn = drawn_ahead(setup, by_trial, setup.users)
         with one_thread():
-            for trial, jobs in itertools.groupby(self.jobs, attrgetter("trial")):
-                links: list[Link] = []
+            for (trial, jobs), (links, drawing_s) in zip(by_trial.items(), drawn, strict=True):
                 for job in jobs:
-                    started, budget = perf_counter(), job.budget_slots
+                    started, budget = perf_counter() - drawing_s / len(jobs), job.budget_slots
                     try:
-                        links = links or setup.draw_links(trial)
+                        links[:] = links or setup.draw_links(trial)
                         make = self._agent_maker(job)
                         rows = simulate(setup, make, trial, budget_slots=budget, links=links)
                     except (Exception, SystemExit) as error:
@@ -97,6 +101,7 @@ class Batch:
                         yield failure._replace(is_bad_input=isinstance(error, CannotMake))
                     else:
                         yield _finished(job, rows, perf_counter() - started)
+                links.clear()  # A large link must go before the next is drawn.
 
     def failed(self, job: Job, error: str, seconds: float) -> Finished:
         places = itertools.product(range(self.setup.timing.blocks), range(self.setup.users))
@@ -126,7 +131,7 @@ def describe(error: BaseException) -> str:
 
 
 @lru_cache(maxsize=2)
-def _ends_seen(world: str) -> dict[str, Any]:
+def _first_seen(world: str) -> dict[str, Any]:
     return {}
 
 
