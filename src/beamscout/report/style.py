@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -24,6 +25,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from beamscout.core.output import Output
+from beamscout.report.pdf_fonts import without_shaping_tables
 
 FONT_PT = 9
 SMALL_PT = 8
@@ -155,6 +157,8 @@ def new_figure(
     rows = math.ceil(panels / columns)
     width, height = panel_inches or ((5.2, 3.3) if panels == 1 else (3.1, 2.6))
     figure = PanelFigure((columns * width, rows * height), layout="constrained")
+    # This canvas keeps its renderer, and with it the sizes of the texts that it has measured.
+    FigureCanvasAgg(figure)
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for spare in axes[panels:]:
         spare.remove()
@@ -265,7 +269,7 @@ def save_in(output: Output, stem: str, figure: Figure, dpi: int = PNG_DPI) -> li
         figure.set_layout_engine(None)
     with output.binary(png) as stream:
         stream.write(png_bytes(figure, dpi))
-    with matplotlib.rc_context(SAVING), output.binary(pdf) as stream:
+    with matplotlib.rc_context(SAVING), without_shaping_tables(), output.binary(pdf) as stream:
         blank = dict.fromkeys(("CreationDate", "Creator", "Producer"))
         figure.savefig(stream, format="pdf", metadata=blank)
     return [output.folder / png, output.folder / pdf]
