@@ -73,16 +73,20 @@ def fit_width(drawn: Figure, width_in: float) -> Figure:
     plot_in, height_in = _size(panels[0])
     if figure.panel_inches:
         inset_text.keep_columns(panels, figure.panel_inches[0] - LABELS_IN, plot_in)
+    laid_out = _lettering(panels)
     panel_in = max(panel_in, *(1.05 * height_in * lettering.crowding(x.yaxis) for x in panels))
     for panel in panels:
         lettering.wrap(panel.yaxis.label, panel_in + 2 * EDGE_IN)
         lettering.separate_x_ticks(panel.xaxis, _size(panel)[0])
-    _lay_out(figure, legend_in)
+    # A layout takes long, and is repeated only if some text has changed.
+    if (wrapped := _lettering(panels)) != laid_out:
+        _lay_out(figure, legend_in)
     for panel in panels:
         for text in (panel.title, panel.xaxis.label):
             lettering.wrap(text, _size(panel)[0] + EDGE_IN)
         lettering.separate_x_ticks(panel.xaxis, _size(panel)[0])
-    _lay_out(figure, legend_in)
+    if _lettering(panels) != wrapped:
+        _lay_out(figure, legend_in)
     figure.set_figheight(figure.get_figheight() + rows * (panel_in - _size(panels[0])[1]))
     _lay_out(figure, legend_in)
     for place, panel in enumerate(panels):
@@ -163,6 +167,13 @@ def _lay_out(figure: Figure, legend_in: float) -> None:
     engine = ConstrainedLayoutEngine(hspace=0, rect=(0, bottom, 1, 1 - bottom))
     figure.set_layout_engine(engine)
     engine.execute(figure)
+
+
+def _lettering(panels: list[Axes]) -> list[tuple[str, float]]:
+    """The words and the angle of each text around the panels."""
+    texts = [text for x in panels for text in (x.title, x.xaxis.label, x.yaxis.label)]
+    texts += [text for panel in panels for text in panel.get_xticklabels()]
+    return [(text.get_text(), text.get_rotation()) for text in texts]
 
 
 def _size(panel: Axes) -> tuple[float, float]:
