@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -42,6 +43,8 @@ NOTEBOOK_FIGURES = 2
 PHONE_WIDTH_IN = 3.4
 PHONE_PANELS = 8
 """So many in all are laid out again for a phone, which takes time. Other figures scroll there."""
+WEBP_PIXELS = 16383
+"""The longest side that the format allows."""
 
 _templates = Environment(
     loader=PackageLoader("beamscout.report.page.writing", "."),
@@ -58,10 +61,10 @@ class Picture(NamedTuple):
     caption: str
     width: int
     """In CSS pixels."""
-    png: str
+    image: str
     """As an address that holds the file itself, like `pdf`."""
     pdf: str = ""
-    phone_png: str = ""
+    phone_image: str = ""
     """The same figure, laid out for a narrow screen."""
 
 
@@ -100,7 +103,7 @@ def notebook_html(results: Results) -> str:
     """The answer, the first figures and the table, with styles that touch nothing around them."""
     view = View(results)
     first = itertools.islice(named_figures(view, Board(results)), NOTEBOOK_FIGURES)
-    pictures = [_picture(name, figure, style.png_bytes(figure)) for name, figure in first]
+    pictures = [_picture(name, figure, _drawn(figure)) for name, figure in first]
     template = _templates.get_template("findings.html")
     findings = _findings(view, NOTEBOOK_ROWS)
     return template.render(findings, pictures=pictures, leaderboard=None, files={})
@@ -131,24 +134,32 @@ def _findings(view: View, max_rows: int) -> dict[str, Any]:
 def _saved_pictures(output: Output, figures: Iterable[tuple[str, Figure]]) -> Iterator[Picture]:
     phone_panels = PHONE_PANELS
     for name, figure in figures:
-        png, pdf = (file.read_bytes() for file in style.save_in(output, f"figures/{name}", figure))
-        picture = _picture(name, figure, png)._replace(pdf=_address("application/pdf", pdf))
+        png, pdf = style.save_in(output, f"figures/{name}", figure)
+        picture = _picture(name, figure, Image.open(png))
+        picture = picture._replace(pdf=_address("application/pdf", pdf.read_bytes()))
         if len(figure.axes) <= phone_panels:
             phone_panels -= len(figure.axes)
             fit_width(figure, PHONE_WIDTH_IN).set_layout_engine(None)
-            picture = picture._replace(phone_png=_image(style.png_bytes(figure)))
+            picture = picture._replace(phone_image=_image(_drawn(figure)))
         yield picture
 
 
-def _picture(name: str, figure: Figure, png: bytes) -> Picture:
-    return Picture(name, str(figure.get_label()), style.screen_width(figure), _image(png))
+def _picture(name: str, figure: Figure, image: Image.Image) -> Picture:
+    return Picture(name, str(figure.get_label()), style.screen_width(figure), _image(image))
 
 
-def _image(png: bytes) -> str:
-    """In 256 colours, which look the same on a plot and take under half of the bytes."""
-    image, stream = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(stream, "png")
-    return _address("image/png", stream.getvalue())
+def _drawn(figure: Figure) -> Image.Image:
+    figure.set_dpi(style.PNG_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, pixels)
+
+
+def _image(image: Image.Image) -> str:
+    """As lossless WebP, which has under half of a PNG's bytes. Low effort loses little of that."""
+    image.thumbnail((WEBP_PIXELS, WEBP_PIXELS))
+    stream = io.BytesIO()
+    image.convert("RGB").save(stream, "webp", lossless=True, method=1, quality=0)
+    return _address("image/webp", stream.getvalue())
 
 
 def _address(kind: str, content: bytes) -> str:
