@@ -1,7 +1,10 @@
+import re
 import subprocess
 import sys
+import zlib
 
 import matplotlib
+from fontTools import subset
 
 from beamscout.agents.registry import AGENTS
 from beamscout.report import style
@@ -54,6 +57,14 @@ def test_saving_is_repeatable_and_changes_no_setting(tmp_path):
     assert [file.read_bytes() for file in first] == [file.read_bytes() for file in second]
     assert b"/Type3" not in first[1].read_bytes()
     assert dict.__eq__(matplotlib.rcParams, before)
+
+
+def test_a_pdfs_font_has_its_glyphs_and_no_shaping_tables(tmp_path):
+    _, pdf = style.save(drawn(["a"]), tmp_path / "figure")
+    (stream,) = re.findall(rb"(?s)/Length1 .*?stream\n(.*?)\nendstream", pdf.read_bytes())
+    font = zlib.decompress(stream)
+    assert b"glyf" in font and b"GPOS" not in font
+    assert "GPOS" not in subset.Options().drop_tables
 
 
 def test_the_report_loads_neither_pyplot_nor_torch():
