@@ -1,17 +1,31 @@
+import compileall
 import gc
 import os
 from pathlib import Path
 
 import pytest
 
-# The tests run in parallel, and thread pools that fight over the cores double the suite's time.
-for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+# The tests run in parallel, and pools that fight over the cores double the suite's time. The last
+# name is the count of cores that a study sees, so it starts more workers only if a test asks.
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"):
     os.environ.setdefault(name, "1")
 
 # As the command does: the libraries' lasting objects make frequent collections slow.
 gc.set_threshold(50_000)
 
 ROOT = Path(__file__).parents[1]
+DRAFT_DPI = 30
+
+
+def pytest_sessionstart():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the source."""
+    for folder in ("src", "sim", "agents"):
+        compileall.compile_dir(ROOT / folder, quiet=2)
+
+
+def pytest_collection_finish():
+    """The libraries are loaded by now, and the collector need not scan their objects again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +41,25 @@ def shared_data():
 def no_notices(monkeypatch):
     """Whether Numba has to compile depends on what ran before, and no test's output should."""
     monkeypatch.setattr("beamscout.core.notices.deliver", lambda notice: None)
+
+
+@pytest.fixture
+def draft_figures(monkeypatch):
+    """For tests that look at no picture. Each figure is still made and drawn, but only once.
+
+    Its PNG is small and not laid out, its PDF is blank, and it has no copy for a phone.
+    """
+    from matplotlib.figure import Figure
+
+    savefig = Figure.savefig
+
+    def save_draft(figure, file, **options):
+        drawn = Figure() if options.get("format") == "pdf" else figure
+        savefig(drawn, file, **options | {"dpi": DRAFT_DPI})
+
+    monkeypatch.setattr(Figure, "savefig", save_draft)
+    monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
+    monkeypatch.setattr("beamscout.report.page.writing.PHONE_PANELS", 0)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from beamscout.sim.channels.registry import CHANNELS
 from beamscout.study.scenario.document import Document
 
 
-def test_init_copies_a_scenario_that_runs_with_its_files(cli, tmp_path):
+def test_init_copies_a_scenario_that_runs_with_its_files(cli, tmp_path, draft_figures):
     assert cli("init", "munich", "--out", "mine")[0] == 0
     few = ["--set", "trials=2", "--set", "agents=[exhaustive]"]
     status, table, _ = cli("run", "mine/munich.yaml", *few)

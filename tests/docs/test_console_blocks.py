@@ -26,7 +26,7 @@ SHORT = ("--set", "trials=1", "--workers", 1)
 
 
 @pytest.mark.parametrize("block", CONSOLE, ids=str)
-def test_the_block_runs(block, cli, request):
+def test_the_block_runs(block, cli, request, draft_figures):
     Path("benchmarks").symlink_to(ROOT / "benchmarks")
     for earlier in (each for each in blocks(block.page) if each.line < block.line):
         earlier.write_file()

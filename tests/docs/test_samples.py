@@ -13,9 +13,14 @@ from beamscout.study.scenario.loading import load_scenario
 
 from .manual import PAGES, blocks
 
+DRAWN_IN_FULL = {"figures.md", "paper.md", "report.md"}
+"""These pages are about the figures themselves."""
+
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_samples_run(page, cli):
+def test_the_samples_run(page, cli, request):
+    if page.name not in DRAWN_IN_FULL:
+        request.getfixturevalue("draft_figures")
     names = {"__name__": "__main__"}
     for block in blocks(page):
         if block.write_file():
@@ -35,7 +40,7 @@ def test_the_samples_run(page, cli):
             assert block.language == "console", f"{block}: no test runs this language"
 
 
-def test_the_docstrings_examples_run():
+def test_the_docstrings_examples_run(draft_figures):
     modules = [module.name for module in pkgutil.walk_packages(beamscout.__path__, "beamscout.")]
     results = [doctest.testmod(importlib.import_module(name)) for name in modules]
     assert sum(result.attempted for result in results) > 0

@@ -31,7 +31,7 @@ def test_table_2a_is_matched_by_nmf_and_by_a_constant():
         assert row.relative_nmse_constant_median <= printed
 
 
-def test_the_small_version_makes_every_table_and_figure(cli, tmp_path):
+def test_the_small_version_makes_every_table_and_figure(cli, tmp_path, draft_figures):
     assert cli("paper", "ktari", "--small", "--out", "k", "--workers", 1)[0] == 0
     for version in ("printed", "physical"):
         folder = tmp_path / "k" / version

@@ -37,7 +37,7 @@ def test_the_slides_step_can_raise_the_cost_where_ours_cannot():
     assert np.max(ours) < 0
 
 
-def test_the_small_version_writes_every_table_and_figure(tmp_path):
+def test_the_small_version_writes_every_table_and_figure(tmp_path, draft_figures):
     reproduce(tmp_path, trials=1, small=True, workers=1)
     drawn = {"correlation", "snapshots", "phase_transition", "wrong_rho", "convergence"}
     drawn |= {"learning_rho"}

@@ -66,16 +66,25 @@ agents: [exhaustive, {agent: "agent.py:Slow", reuse: true}]
 COMMAND = [sys.executable, "-m", "beamscout", "run", "s.yaml", "--out", "out", "--no-report"]
 
 
-@pytest.fixture
-def unbroken(tmp_path):
-    """Writes the study's inputs, and returns the bytes that an unbroken run gives."""
-    (tmp_path / "agent.py").write_text(AGENT)
-    (tmp_path / "s.yaml").write_text(SCENARIO)
-    (tmp_path / "paths.csv").write_text(
+def write_inputs(folder):
+    (folder / "agent.py").write_text(AGENT)
+    (folder / "s.yaml").write_text(SCENARIO)
+    (folder / "paths.csv").write_text(
         "link,gain_db,ue_azimuth_deg,bs_azimuth_deg\n0,0,5,9\n1,0,-40,20\n"
     )
-    beamscout.run(tmp_path / "s.yaml", out=tmp_path / "unbroken", workers=1, report=False)
-    return (tmp_path / "unbroken" / "trials.csv").read_bytes()
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path):
+    write_inputs(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    """The bytes that an unbroken run gives."""
+    write_inputs(folder := tmp_path_factory.mktemp("unbroken"))
+    beamscout.run(folder / "s.yaml", out=folder / "out", workers=1, report=False)
+    return (folder / "out" / "trials.csv").read_bytes()
 
 
 def start(folder, *arguments, env=None, **options):
@@ -124,7 +133,7 @@ def test_a_study_resumes_after_a_signal(cli, tmp_path, unbroken, stop, status):
     assert "stored already" in resumes(cli, tmp_path, unbroken)
 
 
-def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path, unbroken):
+def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(SLOW_START)
     env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     process = start(tmp_path, "--workers", "2", env=env, preexec_fn=hear_ctrl_c)
@@ -140,7 +149,7 @@ def test_ctrl_c_is_quiet_while_the_workers_start(tmp_path, unbroken):
     ("options", "cause"),
     [({}, "the process ended: Aborted"), ({"hangs": True}, "longer than the timeout of 2 s")],
 )
-def test_a_trial_that_aborts_or_hangs_fails_alone(tmp_path, unbroken, options, cause):
+def test_a_trial_that_aborts_or_hangs_fails_alone(tmp_path, options, cause):
     agents = ["exhaustive", {"agent": "agent.py:Fatal", **options}]
     timeout = 2 if options else None
     study = beamscout.run(tmp_path / "s.yaml", {"trials": 6, "agents": agents}, timeout=timeout)
@@ -153,7 +162,7 @@ def test_a_trial_that_aborts_or_hangs_fails_alone(tmp_path, unbroken, options, c
     assert study.trials["link"].tolist() == [0, 1] * 6
 
 
-def test_a_constructor_that_aborts_fails_alone_and_one_that_raises_is_bad_input(cli, unbroken):
+def test_a_constructor_that_aborts_fails_alone_and_one_that_raises_is_bad_input(cli):
     agents = "agents=[exhaustive, 'agent.py:Unloadable']"
     assert cli(*COMMAND[3:], "--set", agents, "--set", "trials=2")[0] == 1
     assert pd.read_csv("out/summary.csv")["failed"].tolist() == [0, 2]
@@ -189,7 +198,7 @@ def test_two_runs_on_one_folder_take_turns(cli, tmp_path, unbroken):
     assert first.returncode == 0
 
 
-def test_a_failing_trial_fails_alone_and_can_be_replayed(cli, tmp_path, unbroken):
+def test_a_failing_trial_fails_alone_and_can_be_replayed(cli, tmp_path):
     agents = "agents=[exhaustive, 'agent.py:Faulty']"
     status, _, messages = cli(*COMMAND[3:], "--set", agents, "--set", "trials=20")
     trials, summary = (
