@@ -10,14 +10,7 @@ import pandas as pd
 from beamscout.core.output import Output
 from beamscout.report.choice import Names, Where
 from beamscout.study.analysis.comparison import compare
-from beamscout.study.analysis.export import (
-    STUDY_FILES,
-    claim_lock,
-    export,
-    inputs_of,
-    stored_inputs,
-    study_output,
-)
+from beamscout.study.analysis.export import STUDY_FILES, claim_lock, export, study_output
 from beamscout.study.analysis.positions import keep_positions
 from beamscout.study.analysis.results import Results
 from beamscout.study.execution.runner import Execution, compute, sole_writer
@@ -35,9 +28,6 @@ Folder = str | PathLike[str]
 
 class Study(Results):
     """A study's results: `trials` and `summary` as DataFrames, and its figures."""
-
-    inputs: Sequence[Path] = ()
-    """The files that the run read, which `write` never replaces."""
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -104,16 +94,14 @@ class Study(Results):
         """
         from beamscout.report.journal.files import save
 
-        output = Output(folder, [*self.inputs, *stored_inputs(self)], force)
-        return save(output, figures or {}, tables or {})
+        return save(Output(folder, self.inputs, force), figures or {}, tables or {})
 
     def write(self, folder: Folder, report: bool = True, force: bool = False) -> None:
         """Write the tables, the resolved scenario and, with `report`, the figures and the page.
 
         A file that beamscout did not write is replaced only with `force`, and an input never.
         """
-        inputs = [*self.inputs, *stored_inputs(self)]
-        output = _claimed(Path(folder), self.record.runs, inputs, report, force)
+        output = _claimed(Path(folder), self.record.runs, self.inputs, report, force)
         export(self, output)
         if report:
             from beamscout.report.page.writing import write_report
@@ -160,15 +148,14 @@ def run_loaded(
 ) -> Study:
     """`run`, for a caller that has read the scenario already."""
     plan = Plan(scenario)
-    inputs = inputs_of(plan)
     if folder is not None:
-        _claimed(folder, [run.record for run in plan.runs], inputs, report, force)
+        _claimed(folder, [run.record for run in plan.runs], plan.input_files, report, force)
         claim_lock(folder)
     with sole_writer(folder):
         store = compute(plan, folder, execution)
         keep_positions(plan.runs, store)
         study = Study(store, store.study())
-        study.inputs = inputs
+        study.inputs += plan.input_files
         if folder is not None:
             study.write(folder, report, force)
     return study

@@ -16,7 +16,6 @@ from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.score import sounded_pairs
 from beamscout.sim.trace import Trace, TracedAlignment
 from beamscout.sim.trial import Row, simulate
-from beamscout.study.analysis.export import inputs_of
 from beamscout.study.analysis.results import Failure, Results
 from beamscout.study.execution.training import agent_maker
 from beamscout.study.planning.plan import Plan, Run
@@ -144,8 +143,8 @@ def trace(
         with threadpool_limits(1):
             rows = simulate(run.setup, make, trial, budget_slots=budget, trace=record)
     except (Exception, SystemExit) as error:
-        return Replay(run, trial, record, [], error, user, inputs_of(plan))
-    return Replay(run, trial, record, rows, None, user, inputs_of(plan))
+        return Replay(run, trial, record, [], error, user, plan.input_files)
+    return Replay(run, trial, record, rows, None, user, plan.input_files)
 
 
 class Fault(NamedTuple):

@@ -9,7 +9,6 @@ from beamscout.agents.trainable import Trainable
 from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.core.protocol import Aligner
-from beamscout.study.analysis.export import inputs_of
 from beamscout.study.execution.training import TrainingBatch
 from beamscout.study.planning.agent_spec import explained
 from beamscout.study.planning.model_file import SavedModel, beams_of
@@ -37,7 +36,7 @@ def train(
     plan = Plan(load_scenario(scenario, overrides), trains_on_whole_file=True)
     run, output = _run_of(plan, agent), None
     if out is not None:
-        output = Output(Path(out).parent, inputs_of(plan), force)
+        output = Output(Path(out).parent, plan.input_files, force)
         output.claim(Path(out).name)
     batch, learner = TrainingBatch.of(run, 0), run.agent.learner
     try:

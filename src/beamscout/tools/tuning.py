@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.iterative import IterativeLearner
 from beamscout.core.errors import InputError, suggestion
-from beamscout.study.analysis.export import inputs_of, study_output, write_scenario, write_table
+from beamscout.study.analysis.export import study_output, write_scenario, write_table
 from beamscout.study.execution.progress import progress_bar
 from beamscout.study.execution.workers import results_of
 from beamscout.study.planning.plan import Plan, Run
@@ -47,7 +47,7 @@ class Tuning:
 
     def write(self, folder: str | PathLike[str], force: bool = False) -> Path:
         """Write `scores.csv` and the scenario, and return the scenario's file."""
-        output = study_output(Path(folder), inputs_of(self.plan), force)
+        output = study_output(Path(folder), self.plan.input_files, force)
         write_table(output, "scores.csv", self.scores)
         return write_scenario(output, self.text_in(output.folder))
 
@@ -91,7 +91,7 @@ def tune(
         raise InputError(f"this search needs {fits:,} fits, past the limit of {MOST_FITS:,}")
     candidates = {label: _candidates(runs[label][0], own) for label, own in ranges.items()}
     if out is not None:
-        study_output(Path(out), inputs_of(plan), force).claim("scores.csv")
+        study_output(Path(out), plan.input_files, force).claim("scores.csv")
         Path(out).mkdir(parents=True, exist_ok=True)
     workers = workers or (-1 if fits > FITS_WORTH_A_POOL else 1)
     errors = _search(runs, candidates, channels, folds, workers, progress)

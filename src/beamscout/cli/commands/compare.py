@@ -25,13 +25,13 @@ def compare(
     from beamscout.api import load
     from beamscout.cli.printing import MAX_LINES
     from beamscout.core.output import Output
-    from beamscout.study.analysis.export import stored_inputs, write_table
+    from beamscout.study.analysis.export import write_table
     from beamscout.study.storage.store import FILE_NAME
 
     stored = load(folder, study)
     table = stored.compare(a, b, metric)
     if out:
-        inputs = [folder / FILE_NAME, *stored_inputs(stored)]
+        inputs = [folder / FILE_NAME, *stored.inputs]
         write_table(Output(out.parent, inputs, force), out.name, table)
     print(f"{table['metric'][0]} of {a} less that of {b}, with its 95% interval:")
     idle = [name for name in ("failed_a", "failed_b", "note") if not table[name].any()]

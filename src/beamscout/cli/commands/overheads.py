@@ -25,12 +25,12 @@ def overheads(
     """Find each agent's least overhead for a quality, and its best for each block length."""
     from beamscout.api import load
     from beamscout.cli.printing import MAX_LINES
-    from beamscout.study.analysis.export import stored_inputs, study_output, write_table
+    from beamscout.study.analysis.export import study_output, write_table
     from beamscout.study.analysis.overheads import best_overhead, least_overhead
     from beamscout.study.execution.progress import say
 
     study = load(folder)
-    output = study_output(folder, stored_inputs(study), force)
+    output = study_output(folder, study.inputs, force)
     output.claim("least_overhead.csv", "best_overhead.csv")
     limits = {"hit_rate": hit_rate, "loss_db": loss_db, "relative_nmse": relative_nmse}
     tables = {

@@ -15,25 +15,12 @@ from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.study.analysis.results import Results
 from beamscout.study.analysis.unlisted_files import is_of_study
-from beamscout.study.planning.plan import Plan
-from beamscout.study.scenario.file_names import files_in
 
 STUDY_FILES = "trials.csv", "summary.csv", "provenance.json"
 RESOLVED = b"# Resolved by beamscout"
 """How a resolved scenario starts."""
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet takes text that starts so for a formula."""
-
-
-def inputs_of(plan: Plan) -> list[Path]:
-    """The scenario's file, and every file that it names."""
-    document = plan.scenario.document
-    return [*map(Path, [document.source, *plan.inputs]), *files_in(document.data)]
-
-
-def stored_inputs(results: Results) -> list[Path]:
-    folder = results.store.file.parent if results.store.file else Path()
-    return [folder / name for name in results.record.inputs]
 
 
 def study_output(folder: Path, inputs: Iterable[Path], force: bool) -> Output:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -45,6 +46,9 @@ class Results:
         varies = any(run.variant for run in record.runs)
         self.run_keys = [*self.swept_keys, "agent", *["variant"] * varies]
         """The columns that say which run it belongs to."""
+        folder = store.file.parent if store.file else Path()
+        self.inputs = [folder / name for name in record.inputs]
+        """The files that the study read, which nothing that is written from it may replace."""
 
     @cached_property
     def trials(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from beamscout.agents.base import Agent
@@ -85,6 +86,11 @@ class Plan:
         if self._unfit_defaults:
             self._leave_out_unfit_defaults()
         self._check_rows(sum(run.record.rows for run in self.runs))
+
+    @property
+    def input_files(self) -> list[Path]:
+        """The scenario's file, and every file that it names."""
+        return [*self.scenario.files, *map(Path, self.inputs)]
 
     def _leave_out_unfit_defaults(self) -> None:
         """Of the scenario too, so that its resolved form runs again."""

@@ -14,7 +14,7 @@ from beamscout.core.options import Options
 from beamscout.sim.setup import Setup
 from beamscout.study.scenario.document import Document, unshared
 from beamscout.study.scenario.entries import agent_entries, entry_label
-from beamscout.study.scenario.file_names import located
+from beamscout.study.scenario.file_names import files_in, located
 from beamscout.study.scenario.first_release import with_first_release_physics
 from beamscout.study.scenario.overrides import apply_overrides
 from beamscout.study.scenario.table_files import with_saved_tables
@@ -66,6 +66,11 @@ class Scenario:
     has_default_agents: bool
     is_from_first_release: bool
     """Version 0.1.0 resolved it, with its own physics, and did not mark which keys were stated."""
+
+    @property
+    def files(self) -> list[Path]:
+        """Its own file, and those under its keys."""
+        return [Path(self.document.source), *files_in(self.document.data)]
 
     def without_agents(self, labels: Collection[str]) -> "Scenario":
         document = self.document.without()

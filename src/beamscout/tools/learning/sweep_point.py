@@ -14,7 +14,6 @@ from beamscout.study.planning.setups import Setups
 from beamscout.study.planning.training_set import training_set
 from beamscout.study.scenario.document import Document
 from beamscout.study.scenario.entries import agent_entries
-from beamscout.study.scenario.file_names import files_in
 from beamscout.study.scenario.loading import ScenarioSource, StudySettings, load_scenario
 from beamscout.study.scenario.overrides import set_keys
 from beamscout.study.scenario.validation import validated
@@ -55,7 +54,7 @@ class SweepPoint:
             if place == number:
                 chosen = setup, point, choice.cells, trials
         key_use.refuse_unused()
-        return cls(*chosen, scored_links, [Path(document.source), *files_in(document.data)])
+        return cls(*chosen, scored_links, scenario.files)
 
     def training_site(self) -> Setup:
         """The setup with `training.channel` as its channel, once that is known to suit it."""
