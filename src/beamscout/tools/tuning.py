@@ -19,10 +19,9 @@ from beamscout.study.analysis.export import study_output, write_scenario, write_
 from beamscout.study.execution.progress import progress_bar
 from beamscout.study.execution.workers import results_of
 from beamscout.study.planning.plan import Plan, Run
-from beamscout.study.planning.resolved import HEADER, portable_name, resolved, to_yaml
+from beamscout.study.planning.resolved import resolved, resolved_text
 from beamscout.study.scenario.entries import entry_label, entry_mapping
-from beamscout.study.scenario.file_names import with_files
-from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, ScenarioSource, load_scenario
+from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.tools.cross_validation import Sample, cross_validate, learner_of
 
 SCORES = ("relative_nmse", "nmse")
@@ -53,11 +52,8 @@ class Tuning:
 
     def text_in(self, folder: Path) -> str:
         """The scenario as YAML, naming its files as seen from that folder."""
-        source = self.plan.scenario
-        header = FIRST_RELEASE_HEADER if source.is_from_first_release else HEADER
-        stated = _with_winners(source.document.data, self.winners)
-        named = with_files(self.scenario, lambda name: portable_name(name, folder))
-        return header + to_yaml(named, stated)
+        stated = _with_winners(self.plan.scenario.document.data, self.winners)
+        return resolved_text(self.plan.scenario, self.scenario, folder, stated)
 
 
 def tune(

@@ -48,19 +48,13 @@ _Representer.add_representer(None, _Representer.represent_object)
 def study_record(plan: Plan, out: Path | None) -> StudyRecord:
     """The record of a study whose results go to `out`."""
     settings = plan.scenario.settings
-    header = FIRST_RELEASE_HEADER if plan.scenario.is_from_first_release else HEADER
-
-    def rename(file: Path) -> str:
-        return portable_name(file, out)
-
     return StudyRecord(
         name=settings.name,
         description=settings.description,
         seed=plan.runs[0].setup.seed,
-        scenario=header
-        + to_yaml(with_files(resolved(plan.scenario), rename), plan.scenario.document.data),
+        scenario=resolved_text(plan.scenario, resolved(plan.scenario), out),
         versions=versions(),
-        inputs={rename(Path(file)): digest for file, digest in plan.inputs.items()},
+        inputs={_portable_name(Path(file), out): digest for file, digest in plan.inputs.items()},
         runs=[run.record for run in plan.runs],
     )
 
@@ -128,7 +122,7 @@ def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:
     return any(key.startswith(own) and key.endswith(".agent") for key in keys)
 
 
-def portable_name(file: Path, out: Path | None) -> str:
+def _portable_name(file: Path, out: Path | None) -> str:
     """Relative to `out` where both lie under the working folder, so that another clone finds it.
 
     A bundled file is found by its name alone, unless `out` has a file of that name.
@@ -141,12 +135,18 @@ def portable_name(file: Path, out: Path | None) -> str:
     return str(file)
 
 
-def to_yaml(data: dict[str, Any], stated: dict[str, Any] | None = None) -> str:
-    """`data` as text, with a mark beside each key that `stated` lacks."""
+def resolved_text(
+    scenario: Scenario, data: dict[str, Any], out: Path | None, stated: dict[str, Any] | None = None
+) -> str:
+    """A scenario's resolved `data` as YAML, naming its files as seen from `out`.
+
+    A key is marked as a default if `stated` lacks it. That is, by default, the scenario as written.
+    """
     yaml, text = YAML(pure=True), io.StringIO()
     yaml.Representer, yaml.width = _Representer, 1000
-    yaml.dump(_marked(data, data if stated is None else stated), text)
-    return text.getvalue()
+    named = with_files(data, lambda file: _portable_name(file, out))
+    yaml.dump(_marked(named, stated or scenario.document.data), text)
+    return (FIRST_RELEASE_HEADER if scenario.is_from_first_release else HEADER) + text.getvalue()
 
 
 def _marked(value: Any, stated: Any) -> Any:
