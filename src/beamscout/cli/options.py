@@ -22,8 +22,8 @@ ForceOption = Annotated[
 ]
 
 
-def parse_overrides(settings: list[str] | None) -> dict[str, Any]:
-    """Each value is YAML, so `ue.antennas=[4,4]` is a list."""
+def parse_overrides(settings: list[str] | None, option: str = "--set") -> dict[str, Any]:
+    """Each value is YAML, so `ue.antennas=[4,4]` is a list. Errors name the `option`."""
     from ruamel.yaml import YAMLError
 
     from beamscout.study.scenario.document import parse_yaml, yaml_problem
@@ -32,9 +32,9 @@ def parse_overrides(settings: list[str] | None) -> dict[str, Any]:
     for setting in settings or ():
         key, equals, value = setting.partition("=")
         if not (equals and key.strip() and value.strip()):
-            raise InputError(f"--set {setting}: write KEY=VALUE, such as link.snr_db=-10")
+            raise InputError(f"{option} {setting}: write KEY=VALUE, such as link.snr_db=-10")
         try:
             overrides[key.strip()] = parse_yaml(value)
         except (YAMLError, ValueError) as error:
-            raise InputError(f"--set {setting}: {yaml_problem(error)}") from None
+            raise InputError(f"{option} {setting}: {yaml_problem(error)}") from None
     return overrides

@@ -95,9 +95,6 @@ def _conditions(settings: list[str] | None) -> dict[str, Any]:
     """A key that is given several times keeps all of those values."""
     values: dict[str, list[Any]] = {}
     for setting in settings or ():
-        try:
-            ((key, value),) = parse_overrides([setting]).items()
-        except InputError as error:
-            raise InputError(str(error).replace("--set", "--where", 1)) from None
+        ((key, value),) = parse_overrides([setting], "--where").items()
         values.setdefault(key, []).append(value)
     return {key: own if len(own) > 1 else own[0] for key, own in values.items()}

@@ -12,7 +12,6 @@ from beamscout.cli.options import (
     WorkersOption,
     parse_overrides,
 )
-from beamscout.core.errors import InputError
 
 
 def tune(
@@ -34,15 +33,11 @@ def tune(
     from beamscout.study.execution.progress import say
     from beamscout.tools import tuning
 
-    try:
-        ranges = parse_overrides(grid)
-    except InputError as error:
-        raise InputError(str(error).replace("--set", "--grid", 1)) from None
     found = tuning.tune(
         scenario,
         parse_overrides(settings),
         out=out,
-        grid=ranges,
+        grid=parse_overrides(grid, "--grid"),
         channels=channels,
         folds=folds,
         score=score,
