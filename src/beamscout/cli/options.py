@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,14 @@ from beamscout.core.errors import InputError
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")
+]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+StudyOption = Annotated[
+    str | None,
+    typer.Option(help="An earlier study of that folder, by name or number. Default: the latest."),
+]
+ResultsOption = Annotated[
+    Path | None, typer.Option(help="The results folder. Default: results/<name>.")
 ]
 SetOption = Annotated[
     list[str] | None,

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from beamscout.cli.commands.report import FolderArgument, StudyOption
-from beamscout.cli.options import ForceOption
+from beamscout.cli.options import FolderArgument, ForceOption, StudyOption
 
 
 def compare(

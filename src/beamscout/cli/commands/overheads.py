@@ -1,15 +1,14 @@
 """`beamscout overheads`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from beamscout.cli.options import ForceOption
+from beamscout.cli.options import FolderArgument, ForceOption
 
 
 def overheads(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: FolderArgument,
     hit_rate: Annotated[
         float | None, typer.Option(help="The hit rate to reach. Default: 0.9, if nothing else is.")
     ] = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from beamscout.cli.options import ForceOption, WorkersOption
+from beamscout.cli.options import ForceOption, ResultsOption, WorkersOption
 
 
 class Paper(StrEnum):
@@ -19,9 +19,7 @@ class Paper(StrEnum):
 
 def paper(
     name: Annotated[Paper, typer.Argument(help="Whose paper.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The results folder. Default: results/<name>.")
-    ] = None,
+    out: ResultsOption = None,
     trials: Annotated[
         int | None, typer.Option(min=1, help="Trials for each point. Default: the published run's.")
     ] = None,

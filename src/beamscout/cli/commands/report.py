@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from beamscout.cli.options import ForceOption, parse_overrides
+from beamscout.cli.options import FolderArgument, ForceOption, StudyOption, parse_overrides
 from beamscout.core.errors import InputError
 
 if TYPE_CHECKING:
     from beamscout.api import Study
 
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
-StudyOption = Annotated[
-    str | None,
-    typer.Option(help="An earlier study of that folder, by name or number. Default: the latest."),
-]
 PAGE_HEIGHT_IN = 9
 
 

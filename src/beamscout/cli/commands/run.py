@@ -8,6 +8,7 @@ import typer
 
 from beamscout.cli.options import (
     ForceOption,
+    ResultsOption,
     ScenarioArgument,
     SetOption,
     WorkersOption,
@@ -19,9 +20,7 @@ RESUME = "Finished trials are stored; the same command resumes."
 
 def run(
     scenario: ScenarioArgument,
-    out: Annotated[
-        Path | None, typer.Option(help="The results folder. Default: results/<name>.")
-    ] = None,
+    out: ResultsOption = None,
     settings: SetOption = None,
     workers: WorkersOption = None,
     scheduler: Annotated[
