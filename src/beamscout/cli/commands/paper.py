@@ -1,20 +1,15 @@
 """`beamscout paper`."""
 
-from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from beamscout.cli.options import ForceOption, ResultsOption, WorkersOption
 
-
-class Paper(StrEnum):
-    """Each names a module of `beamscout.papers` that has a function `reproduce`."""
-
-    KTARI = "ktari"
-    PRASANNA = "prasanna"
+Paper = Literal["ktari", "prasanna"]
+"""Each names a module of `beamscout.papers` that has a function `reproduce`."""
 
 
 def paper(
