@@ -130,9 +130,9 @@ def complete(
     others = OtherScans(scans.power, chosen, task)
     has_arrays = task.ue.is_known and task.bs.is_known
     name = (agent or (WITH_ARRAYS if has_arrays else WITHOUT_ARRAYS)).lower()
-    if not (agent or has_arrays) and others.are_better_than(_learner(name, *codebooks)):
+    if not (agent or has_arrays) and others.are_better_than(_learner(name, task.ue, task.bs)):
         name = WITH_OTHER_SCANS
-    learn = others.learn if name == WITH_OTHER_SCANS else _learner(name, *codebooks)
+    learn = others.learn if name == WITH_OTHER_SCANS else _learner(name, task.ue, task.bs)
 
     unsounded = np.isnan(power)
     pairs, rse = np.argwhere(~unsounded), power[~unsounded]
@@ -186,17 +186,16 @@ def _chosen(scans: Scans, name: Label | None) -> int:
     return number
 
 
-def _learner(name: str, ue: Codebook, bs: Codebook) -> Learn:
+def _learner(name: str, ue: End, bs: End) -> Learn:
     """Each fit starts from the same seed, so the same scan always gives the same answer."""
-    ends = End(ue), End(bs)
-    task = partial(hardware_task, *ends)
+    task = partial(hardware_task, ue, bs)
     if name not in AGENTS or not isinstance(
         agent := agent_class(name)(), Completing | GaussianProcess
     ):
         able = [each for each in AGENTS if issubclass(agent_class(each), Completing)]
         names = ", ".join([*able, WITH_OTHER_SCANS, WITHOUT_ARRAYS])
         raise InputError(f"'{name}' is no agent that completes a matrix; those are {names}")
-    if agent.needs.weights and not all(end.is_known for end in ends):
+    if agent.needs.weights and not (ue.is_known and bs.is_known):
         raise InputError(f"{name} needs the beams' weights; state both arrays, with --ue and --bs")
     if reason := agent.refusal(task()):
         raise InputError(f"{name} cannot complete this scan: {reason}")

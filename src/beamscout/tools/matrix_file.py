@@ -32,7 +32,6 @@ def write_matrix(
     `output` is that of the file's folder.
     """
     check_suffix(file)
-    output.claim(file.name)
     suffix, values = file.suffix.lower(), matrix.to_numpy()
     ue, bs = ([_as_number(each) for each in ids] for ids in matrix.axes)
     arrays = {name: values, "ue_ids": np.array(ue), "bs_ids": np.array(bs)}

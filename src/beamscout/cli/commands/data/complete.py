@@ -54,7 +54,7 @@ def complete(
 
     arrays, options = {"ue": _array("ue", ue), "bs": _array("bs", bs)}, _file_options(settings)
     if out is not None:
-        out = _target(out)
+        out = out / "completed.csv" if out.is_dir() or not out.suffix else out
         output = _claimed(out, [file, *files_in(arrays | options)], force)
     result = completion.complete(file, agent=agent, scan=scan, suggest=suggest, **arrays, **options)
     if out is not None:
@@ -71,22 +71,16 @@ def complete(
     print(json.dumps(result.summary()) if as_json else _in_words(result.summary()))
 
 
-def _target(out: Path) -> Path:
-    from beamscout.tools.matrix_file import check_suffix
-
-    if out.is_dir() or not out.suffix:
-        out /= "completed.csv"
-    elif out.suffix.lower() not in PICTURES:
-        check_suffix(out)
-    return out
-
-
 def _claimed(out: Path, inputs: list[Path], force: bool) -> Output:
     from beamscout.study.analysis.unlisted_files import is_of_completion
+    from beamscout.tools.matrix_file import check_suffix
 
     output = Output(out.parent, inputs, force, recognise=is_of_completion)
-    matrix = [] if out.suffix.lower() in PICTURES else [out.name]
-    output.claim(*matrix, *(out.stem + suffix for suffix in PICTURES))
+    names = [out.stem + suffix for suffix in PICTURES]
+    if out.suffix.lower() not in PICTURES:
+        check_suffix(out)
+        names.insert(0, out.name)
+    output.claim(*names)
     return output
 
 
