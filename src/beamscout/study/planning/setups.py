@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from beamscout.core.errors import InputError
 from beamscout.core.task import MAX_PAIRS
 from beamscout.formats.account import account
+from beamscout.formats.files import naming
 from beamscout.sim.channels.base import FileChannel
 from beamscout.sim.channels.matrices import Matrices
 from beamscout.sim.channels.measured import Measured
@@ -109,10 +109,8 @@ class Setups:
 
     def note_input(self, file: Path) -> str:
         """The file's hash."""
-        try:
+        with naming(file):
             self.inputs[str(file)] = self._file_digest(file)
-        except OSError as error:
-            raise InputError.at(file, None, error.strerror or "cannot be read") from None
         return self.inputs[str(file)]
 
 

@@ -12,6 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from beamscout.core.errors import InputError
+from beamscout.formats.files import naming
 
 Key = tuple[str | int, ...]
 
@@ -31,18 +32,15 @@ class Document:
 
     @classmethod
     def read(cls, file: Path) -> "Document":
-        try:
+        with naming(file):
             if file.stat().st_size > MAX_BYTES:
                 raise InputError.at(file, None, f"a scenario is at most {MAX_BYTES // 1024} KiB")
             content = file.read_bytes()
+        try:
             lines, data = _lines(content), _yaml().load(content)
-        except OSError as error:
-            raise InputError.at(file, None, error.strerror or "cannot be read") from None
         except YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise InputError.at(file, mark and mark.line + 1, yaml_problem(error)) from None
-        except InputError:
-            raise
         except ValueError as error:
             raise InputError.at(file, None, f"a value cannot be read: {error}") from None
         if data is None:
