@@ -14,6 +14,7 @@ from beamscout.study.planning.agent_spec import explained
 from beamscout.study.planning.model_file import SavedModel, beams_of
 from beamscout.study.planning.plan import Plan, Run
 from beamscout.study.planning.user_code import temporary_imports
+from beamscout.study.scenario.document import leaves
 from beamscout.study.scenario.file_names import is_file_key
 from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.tools.replay import runs_of
@@ -77,10 +78,10 @@ def train(
 
 def _is_plain(name: str, value: Any) -> bool:
     """Whether a user's option means the same on another machine."""
-    if isinstance(value, list | dict):
-        items = value.items() if isinstance(value, dict) else ((name, item) for item in value)
-        return all(_is_plain(str(key), item) for key, item in items)
-    return isinstance(value, str | int | float | None) and not is_file_key(name)
+    return all(
+        isinstance(item, str | int | float | None) and not is_file_key(key)
+        for key, item in leaves(value, name)
+    )
 
 
 def _run_of(plan: Plan, label: str) -> Run:

@@ -13,11 +13,8 @@ from beamscout.core.errors import InputError, suggestion
 from beamscout.core.output import file_digest
 from beamscout.study.planning.agent_spec import AgentSpec, explained, has_fit
 from beamscout.study.planning.model_file import SavedModel
-from beamscout.study.planning.user_code import (
-    GivenClass,
-    NamedClass,
-)
-from beamscout.study.scenario.document import Document, Key
+from beamscout.study.planning.user_code import GivenClass, NamedClass
+from beamscout.study.scenario.document import Document, Key, leaves
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_mapping
 from beamscout.study.scenario.file_names import files_in
 from beamscout.study.scenario.validation import validated
@@ -114,12 +111,9 @@ def _user_agent(
     return spec
 
 
-def _files_named(value: Any, folders: list[Path]) -> Iterator[Path]:
+def _files_named(options: dict[str, Any], folders: list[Path]) -> Iterator[Path]:
     """Each existing file whose name is among some options, under whatever key."""
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _files_named(item, folders)
-    elif isinstance(value, str | Path) and "\0" not in str(value):
-        yield from filter(
-            os.path.isfile, (folder / os.path.expanduser(value) for folder in folders)
-        )
+    for _, value in leaves(options):
+        if isinstance(value, str | Path) and "\0" not in str(value):
+            name = os.path.expanduser(value)
+            yield from filter(os.path.isfile, (folder / name for folder in folders))

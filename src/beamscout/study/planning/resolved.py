@@ -18,6 +18,7 @@ from beamscout.study.planning.plan import Plan
 from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
 from beamscout.study.scenario.bundled_data import is_bundled
+from beamscout.study.scenario.document import leaves
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_label, entry_mapping
 from beamscout.study.scenario.file_names import linked_keys, with_files
 from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, STUDY_KEYS, Scenario
@@ -72,8 +73,8 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
             section = key.partition(".")[0]
             setup[section] = stated.get(section) or {}
         # A file of matrices, in any case or sweep point, decides the subcarriers that are unstated.
-        has_matrices = _holds(document.data, "matrices")
-        if has_matrices and "subcarriers" not in whole.link.model_fields_set:
+        words = {value.lower() for _, value in leaves(document.data) if isinstance(value, str)}
+        if "matrices" in words and "subcarriers" not in whole.link.model_fields_set:
             del setup["link"]["subcarriers"]
     agents = []
     for entry in map(entry_mapping, settings.agents):
@@ -105,14 +106,6 @@ def _varied_keys(scenario: Scenario) -> set[str]:
     settings = scenario.settings
     groups = [*settings.sweep, *(key for case in settings.cases.values() for key in case or ())]
     return {key for group in groups for key in linked_keys(group)}
-
-
-def _holds(data: Any, word: str) -> bool:
-    if isinstance(data, dict | list):
-        return any(
-            _holds(item, word) for item in (data.values() if isinstance(data, dict) else data)
-        )
-    return isinstance(data, str) and data.lower() == word
 
 
 def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:

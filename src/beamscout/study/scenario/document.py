@@ -102,6 +102,18 @@ def unshared(value: Any) -> Any:
     return value.tolist() if type(value).__module__ == "numpy" else value
 
 
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value at the bottom of nested lists and mappings, with the nearest key above it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from leaves(item, str(name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, key)
+    else:
+        yield key, value
+
+
 class _TooLarge(MarkedYAMLError):
     """Valid YAML that is past a limit."""
 
