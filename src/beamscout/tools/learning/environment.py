@@ -60,7 +60,7 @@ class Env(gymnasium.Env[Observation, Array]):
         elif overrides or point:
             raise InputError("Env: overrides and point go with a scenario, not with a dataset")
         else:
-            self._episodes = SweepEpisodes.of(scenario, links)
+            self._episodes = SweepEpisodes(scenario, links)
         self.task: Task = self._episodes.task
         """The hardware and the budget, as an agent is told them."""
         self.links = self._episodes.links

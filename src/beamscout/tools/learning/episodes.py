@@ -1,7 +1,6 @@
 """The links that an environment's episodes are played on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -46,24 +45,16 @@ class ScenarioEpisodes:
         return LiveLink.drawn(self.scored, trial)
 
 
-@dataclass
 class SweepEpisodes:
     """The training sweeps that an agent's `fit` is given, replayed as they were recorded."""
 
-    dataset: Dataset
-    links: Ints
-    blocks: int = 1
-    has_rate: bool = False
+    blocks, has_rate = 1, False
 
-    @classmethod
-    def of(cls, dataset: Dataset, links: Iterable[int] | None) -> "SweepEpisodes":
+    def __init__(self, dataset: Dataset, links: Iterable[int] | None) -> None:
         if links is None:
             links = np.flatnonzero(~np.isnan(dataset.rse).all(axis=(1, 2)))
-        return cls(dataset, _checked(links, len(dataset)))
-
-    @property
-    def task(self) -> Task:
-        return self.dataset.task
+        self.dataset, self.task = dataset, dataset.task
+        self.links = _checked(links, len(dataset))
 
     def draw(self, rng: np.random.Generator) -> LiveLink:
         return self.of_trial(int(rng.choice(self.links)))
