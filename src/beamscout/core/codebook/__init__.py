@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +36,8 @@ class Codebook:
     """Weights, (beams, elements), in the kinds that store them."""
     ids: Ids | None = field(default=None, kw_only=True)
     """The user's own name for each beam, which results show in place of its index."""
+    is_dft: ClassVar[bool] = False
+    """Whether beam (r, c) points at `z = −1 + 2r/rows` and `y = −1 + 2c/columns`."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers are not sent the cached arrays, and theirs are read-only too."""
@@ -133,11 +135,6 @@ class Codebook:
             return False
         return bool(np.all(np.abs(self._cross_overlaps()) < ORTHOGONAL_BELOW))
 
-    @property
-    def is_dft(self) -> bool:
-        """Whether beam (r, c) points at `z = −1 + 2r/rows` and `y = −1 + 2c/columns`."""
-        return False
-
     @cached_property
     def axis_cosines(self) -> tuple[Floats, Floats]:
         """Where a DFT codebook's rows point in z, and its columns in y."""
@@ -150,7 +147,7 @@ class Codebook:
         return self.is_dft and self.array is not None and self.array.is_critical
 
     def _response(self, y: Floats, z: Floats) -> Array:
-        raise _unknown()
+        return self.response_of(np.arange(self.size), y, z)
 
     def _cross_overlaps(self) -> Array:
         return self.overlaps(np.arange(self.size)) - np.eye(self.size)
@@ -161,10 +158,7 @@ class DftCodebook(Codebook):
     """Exact steering vectors on the DFT grid. They respond in closed form, so none is stored."""
 
     array: AntennaArray = field()
-
-    @property
-    def is_dft(self) -> bool:
-        return True
+    is_dft = True
 
     def pointing(self, beams: ArrayLike) -> tuple[Floats, Floats]:
         row, column = np.divmod(np.asarray(beams), self.shape[1])
@@ -264,9 +258,7 @@ class FocusedCodebook(SteeredCodebook):
 class QuantisedDftCodebook(SteeredCodebook):
     """DFT beams whose phases were rounded. They keep the grid, but have no closed form."""
 
-    @property
-    def is_dft(self) -> bool:
-        return True
+    is_dft = True
 
 
 def _grid(shape: tuple[int, ...]) -> tuple[int, int]:

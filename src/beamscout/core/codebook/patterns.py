@@ -31,6 +31,7 @@ class PatternCodebook(Codebook):
     """Rising. With only one, the gains hold at every zenith."""
     gains: Floats
     """Linear, against an isotropic antenna: (beams, zeniths, azimuths)."""
+    is_orthogonal = True
 
     def __post_init__(self) -> None:
         for name in ("azimuths_deg", "zeniths_deg", "gains"):
@@ -79,13 +80,6 @@ class PatternCodebook(Codebook):
     def overlaps(self, beams: Ints) -> Array:
         """Gains do not say how much noise two beams share, so only a repeated beam shares any."""
         return (beams[..., None] == beams[..., None, :]).astype(float)
-
-    @cached_property
-    def is_orthogonal(self) -> bool:
-        return True
-
-    def _response(self, y: Floats, z: Floats) -> Array:
-        return self.response_of(np.arange(self.size), y, z)
 
     @cached_property
     def _floor(self) -> float:
