@@ -181,7 +181,7 @@ class Plan:
             variant=", ".join(f"{key}={cell}" for key, cell in variant.cells.items()),
             agent=agent.short_name,
             options=json.loads(json.dumps(agent.portable_entry, default=repr)),
-            trials=_trials(entry, point, at) or setup.channel.link_count or DRAWN_TRIALS,
+            trials=trial_count(setup, point, entry, at),
             blocks=setup.timing.blocks,
             users=setup.users,
             budget_slots=budget,
@@ -244,11 +244,11 @@ def _variants(entry: dict[str, Any], document: Document, index: int) -> list[lis
     return sweep.axes(entry.get("vary") or {}, document, ("agents", index, "vary"))
 
 
-def _trials(entry: dict[str, Any], point: Document, at: Key) -> int | None:
-    """The entry's own number of trials, or else the sweep point's."""
+def trial_count(setup: Setup, point: Document, entry: dict[str, Any], at: Key = ()) -> int:
+    """The entry's own number of trials, or else the sweep point's, or else the channel's."""
     section, at = (entry, at) if "trials" in entry else (point.data, ())
-    given = {"trials": section["trials"]} if "trials" in section else {}
-    return validated(StudySettings, given, point, at).trials
+    stated = validated(StudySettings, {"trials": section.get("trials")}, point, at).trials
+    return stated or setup.channel.link_count or DRAWN_TRIALS
 
 
 def _is_setup_key(dotted: str) -> bool:

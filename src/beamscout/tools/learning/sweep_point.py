@@ -9,14 +9,13 @@ from beamscout.core.errors import InputError
 from beamscout.sim.setup import Setup
 from beamscout.study.planning import sweep
 from beamscout.study.planning.key_use import KeyUse
-from beamscout.study.planning.plan import DRAWN_TRIALS, MAX_ROWS, MAX_RUNS
+from beamscout.study.planning.plan import MAX_ROWS, MAX_RUNS, trial_count
 from beamscout.study.planning.setups import Setups
 from beamscout.study.planning.training_set import training_set
 from beamscout.study.scenario.document import Document
 from beamscout.study.scenario.entries import agent_entries
-from beamscout.study.scenario.loading import ScenarioSource, StudySettings, load_scenario
+from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.study.scenario.overrides import set_keys
-from beamscout.study.scenario.validation import validated
 from beamscout.study.storage.record import Cell
 
 
@@ -46,8 +45,7 @@ class SweepPoint:
             set_keys(point, choice.settings)
             setup, _ = setups.at(point)
             key_use.note(setup, point, choice.cells, trains=True)
-            stated = validated(StudySettings, {"trials": point.data.get("trials")}, point).trials
-            trials = stated or setup.channel.link_count or DRAWN_TRIALS
+            trials = trial_count(setup, point, {})
             if trials * setup.timing.blocks * setup.users > MAX_ROWS:
                 raise point.error(("trials",), f"they make more than {MAX_ROWS:,} rows, the limit")
             scored_links = max(scored_links, max([trials, *_own_trials(point)]) + setup.users - 1)
