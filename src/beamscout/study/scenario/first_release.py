@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from beamscout.sim.channels.registry import CHANNELS, channel_class, channel_name
+from beamscout.study.scenario.overrides import options_of
 
 CHANNEL_PHYSICS = {"wavefront": "plane", "oxygen_absorption": False}
 
@@ -13,7 +13,5 @@ def with_first_release_physics(data: dict[str, Any]) -> dict[str, Any]:
     channel = {"model": channel} if isinstance(channel, str) else channel
     if not (isinstance(link, dict) and isinstance(channel, dict)):
         return data
-    name = channel_name(channel)
-    options = channel_class(name).model_fields if name in CHANNELS else {}
-    kept = {key: value for key, value in CHANNEL_PHYSICS.items() if key in options}
+    kept = {key: value for key, value in CHANNEL_PHYSICS.items() if key in options_of(channel)}
     return {**data, "link": {"beam_squint": False, **link}, "channel": {**kept, **channel}}

@@ -112,11 +112,12 @@ def _pin(document: Document, axes: Any, at: Key, dotted: str, value: Any, within
 def _stale_options(section: dict[str, Any], model: Any) -> set[str]:
     """The old model's options that a new one lacks. Two classes of the user's share theirs."""
     if is_users_class(section.get("model")) and not is_users_class(model):
-        return section.keys() - _options_of(model)
-    return _options_of(section) - _options_of(model)
+        return section.keys() - options_of(model)
+    return options_of(section) - options_of(model)
 
 
-def _options_of(channel: Any) -> set[str]:
+def options_of(channel: Any) -> set[str]:
+    """The keys of a built-in channel model, given its name or its section."""
     name = channel_name(channel)
     return set(channel_class(name).model_fields) if name in CHANNELS else set()
 
