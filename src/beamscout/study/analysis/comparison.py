@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 
 from beamscout.core.errors import InputError, suggestion
-from beamscout.core.task import HIT_DB
-from beamscout.core.types import Floats
 from beamscout.study.analysis.paired_test import FEWEST_DIFFERING, Difference, paired_test
 from beamscout.study.analysis.results import Results, variant_cells
+from beamscout.study.analysis.summary import RATES, SHARES, block_scores
 from beamscout.study.storage.record import RunRecord
 
-SHARES = ("hit_rate", "top1", "top2", "top3", "top5", "outage_share")
-RATES = ("effective_rate", "sum_rate")
 METRICS = (*RATES, *SHARES, "loss_db", "slots", "pilot_slots", "rounds", "overhead", "wait_slots")
 """The summary's columns that are means over the blocks."""
 ALIASES = {"rate": "effective_rate", "outage": "outage_share", "wait": "wait_slots"}
@@ -43,31 +40,6 @@ def compare(results: Results, a: str, b: str, metric: str | None = None) -> pd.D
         cause = "it has only one variant" if a == b else "they share no sweep point and variant"
         raise InputError(f"'{a}' cannot be compared with '{b}', as {cause}")
     return pd.DataFrame(rows)
-
-
-def block_scores(results: Results, run: RunRecord, metric: str) -> Floats:
-    """One of `METRICS` in each block, (trials, blocks, users). NaN where it is not known.
-
-    As in the summary, a failed trial is a miss and an outage, with a rate of 0.
-    """
-    if metric in RATES:
-        rates = results.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL")
-        return rates * (run.users if metric == "sum_rate" else 1)
-    if metric == "outage_share":
-        # Format 1, whose rows have no group, knew no outage on scans without a noise floor.
-        outage = "outage" if run.has_rate else "iif(group_id IS NULL, error IS NOT NULL, outage)"
-        return results.column(run, f"coalesce({outage}, 1)")
-    if metric not in SHARES:
-        values = results.column(run, metric)
-        return np.where(np.isfinite(values), values, np.nan)
-    loss = results.column(run, "loss_db")
-    if metric == "hit_rate":
-        return (loss <= HIT_DB).astype(float)
-    rank, places = results.column(run, "best_rank"), int(metric.removeprefix("top"))
-    if not np.isnan(rank[np.isfinite(loss)]).any():
-        return (rank <= places).astype(float)
-    is_first = np.where(np.isnan(rank), loss == 0, rank == 1)
-    return is_first.astype(float) if places == 1 else np.full(loss.shape, np.nan)
 
 
 def _pairs(

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 from beamscout.study.analysis.intervals import Estimate
 from beamscout.study.analysis.results import Results
+from beamscout.study.analysis.summary import trial_scores
 from beamscout.study.storage.record import RunRecord
 
 TARGET = 0.9
@@ -89,5 +89,5 @@ def _lines(slots: Floats, hit_rates: Floats) -> Iterator[tuple[Floats, Floats]]:
 def _totals(results: Results, run: RunRecord, bundle: Ints, bundles: int) -> Floats:
     """Each bundle's trials, slots and hits. A failed trial misses, and spends its whole budget."""
     slots = np.nan_to_num(results.column(run, "slots"), nan=run.budget_slots).mean(axis=1).ravel()
-    hits = (results.column(run, "loss_db") <= HIT_DB).mean(axis=1).ravel()
+    hits = trial_scores(results.store, run, "hit_rate").ravel()
     return np.array([np.bincount(bundle, weights, bundles) for weights in (None, slots, hits)])

@@ -1,7 +1,7 @@
 """One line for each run. A failed trial counts as a miss, with a rate of 0."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,11 @@ from beamscout.study.analysis.intervals import (
 from beamscout.study.storage.record import RunRecord
 from beamscout.study.storage.store import Store
 
+if TYPE_CHECKING:
+    from beamscout.study.analysis.results import Results
+
+SHARES = ("hit_rate", "top1", "top2", "top3", "top5", "outage_share")
+RATES = ("effective_rate", "sum_rate")
 MEANS = ("slots", "pilot_slots", "rounds", "overhead", "genie_rate", "confidence")
 
 
@@ -43,13 +48,17 @@ def summarise(store: Store, run: RunRecord, exhaustive: RunRecord | None) -> dic
         for name in PREDICTION_COLUMNS
     }
     line |= {name: bool(np.any(store.column(run, name) == 1)) for name in ("shaped_beams", "phase")}
-    # Format 1, whose rows have no group, took any power under 0 dBm for an outage.
-    outage = "outage" if run.has_rate else "iif(group_id IS NULL, error IS NOT NULL, outage)"
-    line["outage_share"] = float(store.column(run, f"coalesce({outage}, 1)").mean())
+    line["outage_share"] = float(block_scores(store, run, "outage_share").mean())
     line["genie_rate"] = line["genie_rate"] if run.has_rate else np.nan
     if run.blocks > 1:
         line |= _over_time(store, run, loss)
-    line |= _among_users(store, run, line["effective_rate"]) | _ranking(store, run, loss)
+    line["sum_rate"] = line["effective_rate"] * run.users
+    line["fairness"] = _fairness(store, run) if run.users > 1 else 1.0
+    # A lone user waits too, for a downlink's bursts.
+    line["wait_slots"] = _of_known(np.mean, store.column(run, "wait_slots"))
+    rank = store.column(run, "best_rank")
+    line |= {f"top{k}": float(_in_top(k, rank, loss).mean()) for k in (1, 2, 3, 5)}
+    line["loss_db"] = _of_known(np.mean, loss[np.isfinite(loss)])
     if run.training_sweeps:
         line["training_sweeps"] = run.training_sweeps
     if run.links_in_file:
@@ -63,11 +72,30 @@ def groups_of(store: Store, run: RunRecord) -> Ints:
     return store.column(run, "coalesce(group_id, trial)")[:, 0].astype(int)
 
 
-def trial_scores(store: Store, run: RunRecord, metric: str = "effective_rate") -> Floats:
-    """Each user's mean `effective_rate` or `hit_rate` in each trial, (trials, users)."""
+def block_scores(rows: "Store | Results", run: RunRecord, metric: str) -> Floats:
+    """A rate, a share or a column in each block, (trials, blocks, users). NaN where it is unknown.
+
+    A failed trial is a miss and an outage, with a rate of 0.
+    """
+    if metric in RATES:
+        rates = rows.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL")
+        return rates * (run.users if metric == "sum_rate" else 1)
+    if metric == "outage_share":
+        # Format 1, whose rows have no group, took any power under 0 dBm for an outage.
+        outage = "outage" if run.has_rate else "iif(group_id IS NULL, error IS NOT NULL, outage)"
+        return rows.column(run, f"coalesce({outage}, 1)")
+    if metric not in SHARES:
+        values = rows.column(run, metric)
+        return np.where(np.isfinite(values), values, np.nan)
+    loss = rows.column(run, "loss_db")
     if metric == "hit_rate":
-        return (store.column(run, "loss_db") <= HIT_DB).mean(axis=1)
-    return store.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL").mean(axis=1)
+        return (loss <= HIT_DB).astype(float)
+    return _in_top(int(metric.removeprefix("top")), rows.column(run, "best_rank"), loss)
+
+
+def trial_scores(store: Store, run: RunRecord, metric: str = "effective_rate") -> Floats:
+    """Each user's mean of `block_scores` in each trial, (trials, users)."""
+    return block_scores(store, run, metric).mean(axis=1)
 
 
 def shared_trials(
@@ -83,15 +111,13 @@ def shared_trials(
     )
 
 
-def _ranking(store: Store, run: RunRecord, loss: Floats) -> dict[str, float]:
-    """The top-K accuracies, and the mean loss of the blocks that have one."""
-    rank, is_scored = store.column(run, "best_rank"), np.isfinite(loss)
+def _in_top(places: int, rank: Floats, loss: Floats) -> Floats:
+    """Whether the agent ranked the best pair within so many places, in each block."""
+    if not np.isnan(rank[np.isfinite(loss)]).any():
+        return (rank <= places).astype(float)
     # An agent that gives only its answer has a top-1, and nothing beyond it.
-    ranks_all = not np.isnan(rank[is_scored]).any()
-    shares = {f"top{k}": float((rank <= k).mean()) if ranks_all else np.nan for k in (1, 2, 3, 5)}
-    if not ranks_all:
-        shares["top1"] = float(np.where(np.isnan(rank), loss == 0, rank == 1).mean())
-    return shares | {"loss_db": _of_known(np.mean, loss[is_scored])}
+    is_first = np.where(np.isnan(rank), loss == 0, rank == 1)
+    return is_first.astype(float) if places == 1 else np.full(loss.shape, np.nan)
 
 
 def _over_time(store: Store, run: RunRecord, loss: Floats) -> dict[str, float]:
@@ -107,19 +133,12 @@ def _over_time(store: Store, run: RunRecord, loss: Floats) -> dict[str, float]:
     }
 
 
-def _among_users(store: Store, run: RunRecord, rate_per_user: float) -> dict[str, float]:
-    # A lone user waits too, for a downlink's bursts.
-    wait_slots = _of_known(np.mean, store.column(run, "wait_slots"))
-    if run.users == 1:
-        return {"sum_rate": rate_per_user, "fairness": 1.0, "wait_slots": wait_slots}
+def _fairness(store: Store, run: RunRecord) -> float:
+    """Jain's index of the users' rates, averaged over the trials."""
     rates = store.column(run, "effective_rate").mean(axis=1)
     with np.errstate(invalid="ignore"):
         jain = rates.sum(axis=1) ** 2 / (run.users * (rates**2).sum(axis=1))
-    return {
-        "sum_rate": rate_per_user * run.users,
-        "fairness": _of_known(np.mean, jain),
-        "wait_slots": wait_slots,
-    }
+    return _of_known(np.mean, jain)
 
 
 def _with_interval(name: str, estimate: Estimate, lowest: float = -np.inf) -> dict[str, float]:
