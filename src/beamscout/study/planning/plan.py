@@ -16,10 +16,10 @@ from beamscout.study.planning import sweep
 from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.agent_spec import AgentSpec
 from beamscout.study.planning.key_use import KeyUse
-from beamscout.study.planning.setups import Setups, described
+from beamscout.study.planning.setups import Setups
 from beamscout.study.planning.training_set import TrainingSet, training_set
 from beamscout.study.planning.user_code import UserClass
-from beamscout.study.scenario.document import Document, Key
+from beamscout.study.scenario.document import Document, Key, described
 from beamscout.study.scenario.entries import agent_entries, entry_label
 from beamscout.study.scenario.loading import Scenario, StudySettings
 from beamscout.study.scenario.overrides import set_keys

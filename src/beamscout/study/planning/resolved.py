@@ -15,7 +15,6 @@ from beamscout.core.errors import InputError
 from beamscout.sim.setup import Setup
 from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.plan import Plan
-from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
 from beamscout.study.scenario.bundled_data import is_bundled
 from beamscout.study.scenario.document import leaves
@@ -65,7 +64,7 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
     setup = {key: value for key, value in document.data.items() if key not in STUDY_KEYS}
     # A part that is whole only with the sweep's values stays as it was written.
     with suppress(ValidationError, InputError):
-        whole = Setup.model_validate(UsersChannels(described).loaded(setup, document))
+        whole = Setup.model_validate(UsersChannels().loaded(setup, document))
         stated, setup = setup, whole.model_dump(mode="json", exclude_none=True)
         _keep_nulls(whole, setup)
         # One model's defaults, such as a BS's height, must not reach the model that replaces it.

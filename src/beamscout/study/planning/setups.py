@@ -1,6 +1,5 @@
 """The setup of each sweep point, checked against its files, with a hash of all that it holds."""
 
-import json
 import math
 from collections.abc import Collection
 from functools import cache
@@ -15,7 +14,7 @@ from beamscout.sim.channels.matrices import Matrices
 from beamscout.sim.channels.measured import Measured
 from beamscout.sim.setup import Setup
 from beamscout.study.planning.users_channel import UsersChannels
-from beamscout.study.scenario.document import Document
+from beamscout.study.scenario.document import Document, described
 from beamscout.study.scenario.file_names import with_files
 from beamscout.study.scenario.first_release import with_first_release_physics
 from beamscout.study.scenario.loading import STUDY_KEYS
@@ -36,7 +35,7 @@ class Setups:
         self._known: dict[str, tuple[Setup, str]] = {}
         self._hardware: dict[tuple[str, float], Setup] = {}
         self._channels: dict[str, Any] = {}
-        self._users_channels = UsersChannels(described)
+        self._users_channels = UsersChannels()
 
     def at(self, point: Document) -> tuple[Setup, str]:
         """A point's setup, and a hash that is the same wherever the same links are played."""
@@ -112,8 +111,3 @@ class Setups:
         with naming(file):
             self.inputs[str(file)] = self._file_digest(file)
         return self.inputs[str(file)]
-
-
-def described(value: Any) -> str:
-    """Tells data apart. Objects from Python may print alike, so each counts as itself."""
-    return repr(value) + json.dumps(value, skipkeys=True, default=id)

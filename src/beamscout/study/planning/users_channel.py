@@ -1,7 +1,6 @@
 """Loading the classes that a scenario names as its channel, or as its training channel."""
 
 import inspect
-from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
@@ -12,16 +11,15 @@ from beamscout.sim.channels.registry import is_users_class
 from beamscout.sim.channels.users import UsersChannel
 from beamscout.study.planning.agent_spec import CannotMake, at_hand, explained
 from beamscout.study.planning.user_code import GivenClass, NamedClass, UserClass
-from beamscout.study.scenario.document import Document, Key
+from beamscout.study.scenario.document import Document, Key, described
 from beamscout.study.scenario.file_names import files_in, with_files
 from beamscout.study.scenario.validation import validated
 from beamscout.study.storage.provenance import digest
 
 
 class UsersChannels:
-    def __init__(self, describe: Callable[[Any], str]) -> None:
-        """Sections that `describe` does not tell apart are loaded once."""
-        self._describe, self._loaded = describe, dict[str, UsersChannel]()
+    def __init__(self) -> None:
+        self._loaded: dict[str, UsersChannel] = {}
         self.inputs: list[Path] = []
         """The files of the user's code that were read."""
 
@@ -32,7 +30,7 @@ class UsersChannels:
             data["training"] = self.loaded(data["training"], document, ("training",))
         keys = section if isinstance(section, dict) else {"model": section}
         if is_users_class(keys.get("model")):
-            if (written := self._describe(keys)) not in self._loaded:
+            if (written := described(keys)) not in self._loaded:
                 self._loaded[written] = self._load(keys, document, (*at, "channel"))
             data["channel"] = self._loaded[written]
         return data

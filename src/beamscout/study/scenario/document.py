@@ -1,6 +1,7 @@
 """A scenario's plain data, which remembers where each key was written."""
 
 import copy
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -100,6 +101,11 @@ def unshared(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [unshared(item) for item in value]
     return value.tolist() if type(value).__module__ == "numpy" else value
+
+
+def described(value: Any) -> str:
+    """Tells data apart. Objects from Python may print alike, so each counts as itself."""
+    return repr(value) + json.dumps(value, skipkeys=True, default=id)
 
 
 def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
