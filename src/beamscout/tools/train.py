@@ -10,10 +10,10 @@ from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.core.protocol import Aligner
 from beamscout.study.execution.training import TrainingBatch
-from beamscout.study.planning.agent_spec import explained
 from beamscout.study.planning.model_file import SavedModel, beams_of
 from beamscout.study.planning.plan import Plan, Run
 from beamscout.study.planning.user_code import temporary_imports
+from beamscout.study.planning.user_constructor import explained
 from beamscout.study.scenario.document import leaves
 from beamscout.study.scenario.file_names import is_file_key
 from beamscout.study.scenario.loading import ScenarioSource, load_scenario

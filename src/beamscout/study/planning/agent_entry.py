@@ -1,22 +1,19 @@
 """Checking an entry of a scenario's `agents`, and finding its code, its files and its model."""
 
-import inspect
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from beamscout.agents.registry import AGENTS, agent_class
 from beamscout.agents.trainable import Trainable
-from beamscout.core.errors import InputError, suggestion
+from beamscout.core.errors import suggestion
 from beamscout.core.output import file_digest
-from beamscout.study.planning.agent_spec import AgentSpec, explained, has_fit
+from beamscout.study.planning.agent_spec import AgentSpec, has_fit
 from beamscout.study.planning.model_file import SavedModel
-from beamscout.study.planning.user_code import GivenClass, NamedClass
+from beamscout.study.planning.user_constructor import UserConstructor
 from beamscout.study.scenario.document import Document, Key, leaves
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_mapping
-from beamscout.study.scenario.file_names import files_in
 from beamscout.study.scenario.validation import validated
 
 
@@ -47,7 +44,7 @@ def agent_spec(entry: dict[str, Any], document: Document, at: Key, folder: Path)
         options = saved.about["options"] | options
     agent = validated(model, options, document, at, ENTRY_KEYS)
     options = agent.model_dump(mode="json", exclude={"fallback"})
-    return AgentSpec(name, options, None, fallback, {}, inputs, reuse, saved)
+    return AgentSpec(name, options, None, fallback, inputs, reuse, saved)
 
 
 def _saved_model(
@@ -77,38 +74,17 @@ def _user_agent(
     at: Key,
     folder: Path,
 ) -> AgentSpec:
-    title = name if isinstance(name, str) else f"{name.__module__}:{name.__name__}"
-    folders = [folder, Path.cwd()]
-    try:
-        code = NamedClass.find(name, folders) if isinstance(name, str) else GivenClass.of(name)
-        files = {str(file): file.read_bytes() for file in files_in(options)}
-        others = {str(file): file_digest(file) for file in _files_named(options, folders)}
-        place = f"{document.place(at)}: agents"
-        spec = AgentSpec(code.name, options, code, None, files, others, reuse, None, place)
-        parameters = inspect.signature(spec.constructor).parameters
-        takes_any = any(item.kind is item.VAR_KEYWORD for item in parameters.values())
-        unknown = [] if takes_any else [option for option in options if option not in parameters]
-        if (
-            options.get("model_file")
-            and "model_file" not in parameters
-            and has_fit(spec.constructor)
-        ):
-            saved, _ = _saved_model(options["model_file"], spec.short_name, document, at)
-            options = saved.about["options"] | options
-            spec, unknown = (
-                replace(spec, options=options, saved=saved),
-                [x for x in unknown if x != "model_file"],
-            )
-        # What cannot be hashed cannot be stored or sent to a worker either.
-        _ = spec.identity
-    except (Exception, SystemExit) as error:
-        if isinstance(error, InputError) and "model_file" in options:
-            raise
-        raise document.error(at, f"cannot load {title}: {explained(error)}") from None
-    if unknown:
-        hint = suggestion(str(unknown[0]), parameters)
-        raise document.error((*at, unknown[0]), f"{title} has no such option; {hint}")
-    return spec
+    folders, saved = [folder, Path.cwd()], None
+    user = UserConstructor(name, options, folders, document, at)
+    with user.loading():
+        inputs = {str(file): file_digest(file) for file in _files_named(options, folders)}
+    arguments, is_own_option = dict(options), "model_file" in user.parameters
+    if options.get("model_file") and not is_own_option and has_fit(user.code.load()):
+        short_name = user.code.name.rpartition(":")[2]
+        saved, _ = _saved_model(arguments.pop("model_file"), short_name, document, at)
+        options = saved.about["options"] | options
+    user.check(arguments, document, at)
+    return AgentSpec(user.code.name, options, user, None, inputs, reuse, saved)
 
 
 def _files_named(options: dict[str, Any], folders: list[Path]) -> Iterator[Path]:

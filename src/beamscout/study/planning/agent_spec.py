@@ -1,73 +1,58 @@
 """An entry of a scenario's `agents`, checked, and ready to make a fresh agent for each trial."""
 
-import copy
 import hashlib
 import inspect
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, cast
 
 from beamscout.agents.base import Agent
 from beamscout.agents.registry import agent_class
 from beamscout.agents.trainable import Trainable
-from beamscout.core.errors import InputError
 from beamscout.core.protocol import Aligner
 from beamscout.core.task import Task
 from beamscout.study.planning.model_file import SavedModel
-from beamscout.study.planning.user_code import (
-    STAND_IN_NAME,
-    UserClass,
-    folder_with,
-)
+from beamscout.study.planning.user_code import UserClass
+from beamscout.study.planning.user_constructor import CannotMake, UserConstructor
 from beamscout.study.scenario.file_names import with_files
 from beamscout.study.storage.provenance import digest
-
-
-class CannotMake(InputError):
-    """A user's constructor raised an exception, or made something that is no agent."""
 
 
 @dataclass(frozen=True)
 class AgentSpec:
     name: str
     options: dict[str, Any]
-    code: UserClass | None = None
-    """A user's agent; `None` for a built-in one."""
+    user: UserConstructor | None = None
+    """That of a user's agent; `None` for a built-in one."""
     fallback: "AgentSpec | None" = None
-    files: dict[str, bytes] = field(default_factory=dict)
-    """The content of each file that the options name."""
     other_inputs: dict[str, str] = field(default_factory=dict)
-    """The hash of each file that is named by an option of a user's agent with any other name."""
+    """The hash of each file that is named by an option, under whatever key."""
     reuse: bool = False
     saved: SavedModel | None = None
     """The model in its `model_file`."""
-    place: str = ""
-    """Where a user's agent is named in the scenario, for the error if it cannot be made."""
 
     def make(self, trained: Callable[["AgentSpec"], Aligner] | None = None) -> Aligner:
         """A new agent. `trained` makes its `learner`, which would otherwise be untrained."""
         if trained and self.learner is self:
             return trained(self)
-        options = copy.deepcopy(self.options) if self.code else dict(self.options)
+        options = dict(self.options)
         if self.saved:
             del options["model_file"]
-        if self.files:
-            options = with_files(options, lambda file: at_hand(file, self.files[str(file)]))
         if self.fallback is not None:
             options["fallback"] = partial(self.fallback.make, trained)
-        try:
+        if self.user is None:
             agent = self.constructor(**options)
-            agent = self.saved.give_to(agent) if self.saved else agent
-        except (Exception, SystemExit) as error:
-            if self.code is None:
-                raise
-            raise CannotMake(f"{self.place}: cannot load {self.name}: {explained(error)}") from None
+            return self.saved.give_to(agent) if self.saved else agent
+        agent = self.user(options)
         if not callable(getattr(agent, "align", None)):
-            raise CannotMake(f"{self.place}: {self.name} has no align method")
-        return agent
+            raise CannotMake(f"{self.user.place}: {self.name} has no align method")
+        with self.user.loading():
+            return self.saved.give_to(agent) if self.saved else agent
+
+    @property
+    def code(self) -> UserClass | None:
+        return self.user.code if self.user else None
 
     def sample(self) -> Any:
         """Something to ask what kind of agent this is, before the study starts.
@@ -136,7 +121,9 @@ class AgentSpec:
     @cached_property
     def inputs(self) -> dict[str, str]:
         """The hash of each of the user's files that this agent is known to read, by its name."""
-        contents: dict[Any, bytes] = {**self.files, **(self.code.sources if self.code else {})}
+        contents: dict[Any, bytes] = (
+            {**self.user.files, **self.user.code.sources} if self.user else {}
+        )
         hashes = {str(file): hashlib.sha256(text).hexdigest() for file, text in contents.items()}
         return hashes | self.other_inputs | (self.fallback.inputs if self.fallback else {})
 
@@ -161,21 +148,3 @@ def has_fit(kind: Any) -> bool:
     except (AttributeError, TypeError, ValueError):
         return False
     return True
-
-
-def explained(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    if isinstance(error, SyntaxError):
-        return f"{error.filename}, line {error.lineno}: {error.msg}"
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    is_ours = Path(frame.filename).parent == Path(__file__).parent or frame.filename.startswith("<")
-    place = "" if is_ours else f"{frame.filename}, line {frame.lineno}: "
-    return f"{place}{type(error).__name__}: {error}".replace(
-        f"module '{STAND_IN_NAME}'", "the file"
-    )
-
-
-def at_hand(file: Path, content: bytes) -> str:
-    """The file or, on a worker that lacks it, a temporary copy."""
-    return str(folder_with(file.parent, ((file, content),)) / file.name)

@@ -1,20 +1,14 @@
 """Loading the classes that a scenario names as its channel, or as its training channel."""
 
-import inspect
-from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from beamscout.core.errors import suggestion
 from beamscout.sim.channels.registry import is_users_class
 from beamscout.sim.channels.users import UsersChannel
-from beamscout.study.planning.agent_spec import CannotMake, at_hand, explained
-from beamscout.study.planning.user_code import GivenClass, NamedClass, UserClass
+from beamscout.study.planning.user_constructor import UserConstructor
 from beamscout.study.scenario.document import Document, Key, described
-from beamscout.study.scenario.file_names import files_in, with_files
 from beamscout.study.scenario.validation import validated
-from beamscout.study.storage.provenance import digest
 
 
 class UsersChannels:
@@ -36,39 +30,17 @@ class UsersChannels:
         return data
 
     def _load(self, keys: dict[str, Any], document: Document, at: Key) -> UsersChannel:
-        name, scenario = keys["model"], Path(document.source)
-        title = name if isinstance(name, str) else f"{name.__module__}:{name.__name__}"
-        options = {key: item for key, item in keys.items() if key not in UsersChannel.model_fields}
+        own = {key: item for key, item in keys.items() if key in UsersChannel.model_fields}
+        options = {key: item for key, item in keys.items() if key not in own}
+        scenario = Path(document.source)
         folders = [scenario.resolve().parent] * scenario.is_file() + [Path.cwd()]
-        try:
-            code = NamedClass.find(name, folders) if isinstance(name, str) else GivenClass.of(name)
-            files = {str(file): file.read_bytes() for file in files_in(options)}
-            parameters = inspect.signature(kind := code.load()).parameters
-            takes_any = any(item.kind is item.VAR_KEYWORD for item in parameters.values())
-            unknown = [key for key in options if not (takes_any or key in parameters)]
-            # What cannot be hashed cannot be sent to a worker either.
-            digest(options)
-        except (Exception, SystemExit) as error:
-            raise document.error(at, f"cannot load {title}: {explained(error)}") from None
-        if unknown:
-            hint = suggestion(str(unknown[0]), [*parameters, *UsersChannel.model_fields])
-            raise document.error((*at, unknown[0]), f"{title} has no such option; {hint}")
-        own = {key: item for key, item in keys.items() if key not in options}
-        if taken := own.keys() & parameters.keys() - {"model"}:
-            cause = f"beamscout reads this key itself, so rename that argument of {title}"
+        user = UserConstructor(keys["model"], options, folders, document, at)
+        user.check(options, document, at, *UsersChannel.model_fields)
+        if taken := own.keys() & user.parameters - {"model"}:
+            cause = f"beamscout reads this key itself, so rename that argument of {user.title}"
             raise document.error((*at, taken.pop()), cause)
-        if not callable(getattr(kind, "paths", None)):
-            raise document.error(at, f"{title} has no method paths(self, rng)")
-        self.inputs += code.sources
-        channel = validated(UsersChannel, own | {"model": code.name}, document, at)
-        place = f"{document.place(at)}: {'.'.join(map(str, at))}"
-        return channel.made_by(partial(_made, code, options, files, place), options)
-
-
-def _made(code: UserClass, options: dict[str, Any], files: dict[str, bytes], place: str) -> Any:
-    """A constructor may crash or hang, so in a study only a worker calls this."""
-    options = with_files(deepcopy(options), lambda file: at_hand(file, files[str(file)]))
-    try:
-        return code.load()(**options)
-    except (Exception, SystemExit) as error:
-        raise CannotMake(f"{place}: cannot load {code.name}: {explained(error)}") from None
+        if not callable(getattr(user.code.load(), "paths", None)):
+            raise document.error(at, f"{user.title} has no method paths(self, rng)")
+        self.inputs += user.code.sources
+        channel = validated(UsersChannel, own | {"model": user.code.name}, document, at)
+        return channel.made_by(partial(user, options), options)

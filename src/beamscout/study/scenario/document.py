@@ -61,9 +61,13 @@ class Document:
                 return f"{self.source}, line {self.lines[parent]}"
         return self.source
 
-    def error(self, key: Key, cause: str) -> InputError:
+    def where(self, key: Key) -> str:
+        """A key's place and its dotted name, with which a message about it starts."""
         name = ".".join(part for part in key if isinstance(part, str))
-        return InputError(": ".join(filter(None, [self.place(key), name, cause])))
+        return f"{self.place(key)}: {name}" if name else self.place(key)
+
+    def error(self, key: Key, cause: str) -> InputError:
+        return InputError(f"{self.where(key)}: {cause}")
 
     def without(self, *keys: str) -> "Document":
         """A copy that can be changed freely."""
