@@ -92,10 +92,7 @@ def _run_of(plan: Plan, label: str) -> Run:
             "and no model_file, and your own agent a method `fit(self, dataset)`"
         )
     if len({run.model_key(0) for run in runs}) > 1:
-        keys = [
-            *runs[0].record.swept,
-            *([runs[0].record.variant] if runs[0].record.variant else []),
-        ]
+        keys = filter(None, [*runs[0].record.swept, runs[0].record.variant])
         raise InputError(
             f"--agent {label}: its model changes with {', '.join(keys)}; "
             "hold that to one value with --set"

@@ -5,7 +5,6 @@ from typing import cast
 
 import numpy as np
 
-from beamscout.core.errors import InputError
 from beamscout.core.types import Bools, Ints
 from beamscout.sim.channels.base import FileChannel
 from beamscout.sim.setup import Setup
@@ -35,7 +34,7 @@ RECEIVER_KEYS = {
 """The keys of `link` that no pair's SNR depends on."""
 MAX_READINGS = 2**28
 """A training set of this many readings takes 2 GiB."""
-AT = ("training",)
+AT, AT_CHANNEL = ("training",), ("training", "channel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,16 +150,14 @@ def _other_site(setup: Setup, point: Document, setups: Setups) -> Setup:
     if isinstance(ours, FileChannel) and isinstance(theirs, FileChannel):
         is_same = setups.note_input(ours.file) == setups.note_input(theirs.file)
         if is_same and getattr(ours, "variable", None) == getattr(theirs, "variable", None):
-            raise _error(point, "it is the file that is scored; leave it out to train on folds")
+            raise point.error(
+                AT_CHANNEL, "it is the file that is scored; leave it out to train on folds"
+            )
     for name, scored, learnt in zip(("UE", "BS"), setup.ends, source.ends, strict=True):
         beams, others = scored.codebook, learnt.codebook
         if beams.size != others.size:
             cause = f"it has {others.size} {name} beams, and the scored channel has {beams.size}"
-            raise _error(point, cause)
+            raise point.error(AT_CHANNEL, cause)
         if beams.ids and others.ids and beams.ids != others.ids:
-            raise _error(point, f"its {name} beams have other ids, or another order")
+            raise point.error(AT_CHANNEL, f"its {name} beams have other ids, or another order")
     return source
-
-
-def _error(point: Document, cause: str) -> InputError:
-    return point.error((*AT, "channel"), cause)

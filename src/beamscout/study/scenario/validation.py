@@ -41,7 +41,8 @@ def validated(
     elif error["type"] == "missing" and isinstance(error["loc"][-1], str):
         cause = f"needs a value for '{error['loc'][-1]}'"
     elif error["type"] == "model_type":
-        cause = f"must be a mapping with keys such as {_first_keys(model, data, key)}"
+        keys = list(_section(model, data, key).model_fields)
+        cause = f"must be a mapping with keys such as {' and '.join(keys[:2])}"
     elif about := re.match(r"(\w+): (.*)", cause, re.DOTALL):
         key, cause = (*key, about[1]), about[2]
     elif not isinstance(error["input"], dict) and not cause.startswith(("there is no", "cannot")):
@@ -78,10 +79,6 @@ def _inner_model(model: type[BaseModel], name: str) -> type[BaseModel] | None:
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             return kind
     return None
-
-
-def _first_keys(model: type[BaseModel], data: Any, key: Key) -> str:
-    return " and ".join(list(_section(model, data, key).model_fields)[:2])
 
 
 def _nearest_key(model: type[BaseModel], data: Any, key: Key, siblings: tuple[str, ...]) -> str:
