@@ -26,6 +26,12 @@ class StudyStopped(RuntimeError):
     """A study could not go on, through no fault of its input. Running it again resumes it."""
 
 
+def check_index(name: str, index: int, count: int, counted: str) -> None:
+    """Refuse the option `--name` unless it picks one of `count` things, counted from 0."""
+    if index not in range(count):
+        raise InputError(f"--{name} {index}: the {counted} are 0 to {count - 1}")
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: the nearest known one, or all of them."""
     names = sorted(known)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from beamscout.core.errors import InputError, suggestion
+from beamscout.core.errors import InputError, check_index, suggestion
 from beamscout.core.types import Array, Floats
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.score import sounded_pairs
@@ -132,10 +132,8 @@ def trace(
     """
     plan = Plan(load_scenario(scenario, overrides))
     run = _find(plan, agent, point, variant)
-    if not 0 <= block < run.record.blocks:
-        raise InputError(f"--block {block}: the blocks are 0 to {run.record.blocks - 1}")
-    if not 0 <= user < run.record.users:
-        raise InputError(f"--user {user}: the users are 0 to {run.record.users - 1}")
+    check_index("block", block, run.record.blocks, "blocks")
+    check_index("user", user, run.record.users, "users")
     if trial < 0:
         raise InputError(f"--trial {trial}: trials count from 0")
     record, budget, make = Trace(block), run.record.budget_slots, agent_maker(run, trial)
@@ -189,11 +187,8 @@ def runs_of(label: str, runs: list[Run]) -> list[Run]:
 
 
 def _find(plan: Plan, label: str, point: int, variant: str | None) -> Run:
+    check_index("point", point, plan.runs[-1].record.point + 1, "sweep's points")
     here = [run for run in plan.runs if run.record.point == point]
-    if not here:
-        raise InputError(
-            f"--point {point}: the sweep's points are 0 to {plan.runs[-1].record.point}"
-        )
     variants = {run.record.variant: run for run in runs_of(label, here)}
     if variant is not None and variant not in variants:
         raise InputError(

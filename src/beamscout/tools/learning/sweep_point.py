@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beamscout.core.errors import InputError
+from beamscout.core.errors import check_index
 from beamscout.sim.setup import Setup
 from beamscout.study.planning import sweep
 from beamscout.study.planning.key_use import KeyUse
@@ -37,8 +37,7 @@ class SweepPoint:
         document, axes = scenario.document, sweep.study_axes(scenario)
         if (size := sweep.size(axes)) > MAX_RUNS:
             raise document.error(("sweep",), f"{size:,} points are past the limit of {MAX_RUNS:,}")
-        if number not in range(size):
-            raise InputError(f"--point {number}: the sweep's points are 0 to {size - 1}")
+        check_index("point", number, size, "sweep's points")
         setups, key_use, scored_links = Setups(), KeyUse(scenario), 0
         for place, choice in enumerate(sweep.combinations(axes)):
             point = document.without("sweep", "cases")
