@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import beamscout
+from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER
 
 SMALL = {"ue": {"antennas": 4}, "bs": {"antennas": 8}, "trials": 4, "agents": ["best_sounded"]}
 CHANGING = {
@@ -123,3 +124,10 @@ def test_a_handsets_matrices_are_those_of_its_real_elements():
     assert data.matrices(0) == pytest.approx(expected, abs=1e-4 * abs(expected).max())
     g = data.bs.codebook.weights.conj() @ expected @ data.ue.codebook.weights.conj().T
     assert pytest.approx(data.snr[0], rel=1e-3) == np.mean(abs(g) ** 2, axis=0).T
+
+
+def test_a_case_of_a_first_release_scenario_keeps_its_physics(tmp_path):
+    keys = "{trials: 2, ue: {antennas: 4}, cases: {wide: {link: {bandwidth_mhz: 2000}}}}"
+    (file := tmp_path / "old.yaml").write_text(FIRST_RELEASE_HEADER + keys)
+    played = beamscout.trace(file, "exhaustive", overrides={"agents": ["exhaustive"]})
+    assert beamscout.dataset(file).snr[0] == pytest.approx(played.snr)

@@ -38,7 +38,7 @@ class SweepPoint:
         if (size := sweep.size(axes)) > MAX_RUNS:
             raise document.error(("sweep",), f"{size:,} points are past the limit of {MAX_RUNS:,}")
         check_index("point", number, size, "sweep's points")
-        setups, key_use, scored_links = Setups(), KeyUse(scenario), 0
+        setups, key_use, scored_links = Setups(scenario.is_from_first_release), KeyUse(scenario), 0
         for place, choice in enumerate(sweep.combinations(axes)):
             point = document.without("sweep", "cases")
             set_keys(point, choice.settings)
