@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +93,9 @@ def test_a_report_that_leaves_readings_out_cannot_be_tuned_on():
     link = {"direction": "downlink", "report": {}}
     with pytest.raises(beamscout.InputError, match="a report holds only 4 readings"):
         beamscout.tune(SCENARIO | {"link": link, "agents": ["mf"]}, workers=1)
+
+
+def test_a_users_agent_beside_the_learners_is_not_left_imported(tmp_path):
+    (tmp_path / "bystander.py").write_text("class Mine:\n    def align(self, task): ...")
+    tune(["mf", f"{tmp_path}/bystander.py:Mine"], channels=1, grid={"rank": [1]})
+    assert "bystander" not in sys.modules

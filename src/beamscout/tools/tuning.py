@@ -20,6 +20,7 @@ from beamscout.study.execution.progress import progress_bar
 from beamscout.study.execution.workers import results_of
 from beamscout.study.planning.plan import Plan, Run
 from beamscout.study.planning.resolved import resolved, resolved_text
+from beamscout.study.planning.user_code import temporary_imports
 from beamscout.study.scenario.entries import entry_label, entry_mapping
 from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.tools.cross_validation import Sample, cross_validate, learner_of
@@ -56,6 +57,7 @@ class Tuning:
         return resolved_text(self.plan.scenario, self.scenario, folder, stated)
 
 
+@temporary_imports()
 def tune(
     scenario: ScenarioSource,
     overrides: Mapping[str, Any] | None = None,
