@@ -140,18 +140,12 @@ class Plan:
         self, point: Document, number: int, choice: sweep.Choice, index: int, variant: sweep.Choice
     ) -> Run:
         at, label = ("agents", index), entry_label(agent_entries(point)[index])
-        if variant.settings:
-            point = point.without()
-            own = f"agents.{label}."
-            set_keys(
-                point, [(k if _is_setup_key(k) else own + k, v, p) for k, v, p in variant.settings]
-            )
+        point = _with_variant(point, label, variant)
         entry = agent_entries(point)[index]
         setup, world = self._setups.at(point)
         agent = self._agent(entry, point, index)
-        self._key_use.note(
-            setup, point, [*choice.cells, *variant.cells], agent.learner.needs_training
-        )
+        learner = agent.learner
+        self._key_use.note(setup, point, [*choice.cells, *variant.cells], learner.needs_training)
         built = agent.sample()
         budget = setup.budget_for(built)
         task = setup.task(Streams(0, 0), budget)
@@ -159,19 +153,11 @@ class Plan:
             if not self._is_default(entry, point):
                 raise point.error(at, f"'{label}' cannot run here: {reason}")
             self._unfit_defaults[label] = reason
-        learner = agent.learner
         training = self._training(setup, point) if learner.needs_training else None
-        if (
-            training
-            and learner.uses_context
-            and training.source.channel.context_size != setup.channel.context_size
-        ):
-            raise point.error(
-                at, f"'{label}' uses context, so training.channel needs the same kind"
-            )
-        sweeps = (
-            training.mean_sweeps if training else learner.saved and learner.saved.about["sweeps"]
-        )
+        if training and learner.uses_context and not _has_same_context(training.source, setup):
+            cause = f"'{label}' uses context, so training.channel needs the same kind"
+            raise point.error(at, cause)
+        saved_sweeps = learner.saved.about["sweeps"] if learner.saved else None
         deciding = [world, training and training.key, agent.identity, self._twin_number(agent)]
         record = RunRecord(
             key=digest([code_identity(), deciding, budget]),
@@ -189,7 +175,7 @@ class Plan:
             block_slots=setup.timing.block_slots,
             slot_us=setup.timing.slot_us,
             is_exhaustive=is_exhaustive(built),
-            training_sweeps=sweeps,
+            training_sweeps=training.mean_sweeps if training else saved_sweeps,
             has_rate=setup.channel.has_rate,
             links_in_file=setup.channel.link_count,
         )
@@ -238,6 +224,19 @@ def _distinct_entries(point: Document) -> list[dict[str, Any]]:
             raise point.error(("agents", index), f"'{label}' is listed twice; give one a label")
         labels.add(label)
     return entries
+
+
+def _with_variant(point: Document, label: str, variant: sweep.Choice) -> Document:
+    """The point with one setting of an agent's `vary`, whose keys are its own or the setup's."""
+    if not variant.settings:
+        return point
+    varied, own = point.without(), f"agents.{label}."
+    set_keys(varied, [(k if _is_setup_key(k) else own + k, v, p) for k, v, p in variant.settings])
+    return varied
+
+
+def _has_same_context(first: Setup, second: Setup) -> bool:
+    return first.channel.context_size == second.channel.context_size
 
 
 def _variants(entry: dict[str, Any], document: Document, index: int) -> list[list[sweep.Choice]]:
