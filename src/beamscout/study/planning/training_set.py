@@ -59,17 +59,25 @@ class TrainingSet:
         return self.fold_of_link.take(range(trial, trial + users), mode="wrap").tolist()
 
 
+def training_source(setup: Setup, point: Document, setups: Setups) -> Setup:
+    """The setup that training sweeps are recorded on, once it is known to suit the scored one."""
+    source = _other_site(setup, point, setups) if setup.training.channel else setup
+    if setup.training.speed_mps is not None:
+        source = _at_speed(source, setup.training.speed_mps, point)
+    if source.channel.link_count is None:
+        _check_drawn(setup, point)
+        if not source.channel.is_users:
+            # Fresh draws are the same whichever channel is scored, and however old its readings.
+            source = source.model_copy(update={"channel": source.channel.without_aging()})
+    return source
+
+
 def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> TrainingSet:
     """With `whole`, one model learns from all of a file, to be saved and used elsewhere."""
-    training, source = setup.training, setup
-    if training.channel:
-        source = _other_site(setup, point, setups)
+    training, source = setup.training, training_source(setup, point, setups)
     count, folds = source.channel.link_count, np.zeros(1, int)
-    if training.speed_mps is not None:
-        source = _at_speed(source, training.speed_mps, point)
     moves = bool(source.motion.speed_mps or source.motion.rotation_deg_per_s)
     if count is None:
-        _check_drawn(setup, point)
         instants = _sweeps_per_link(setup) if moves else 1
         sweeps = [np.stack(np.divmod(np.arange(training.trials or DRAWN_SWEEPS), instants), 1)]
     else:
@@ -95,8 +103,6 @@ def training_set(setup: Setup, point: Document, setups: Setups, whole: bool) -> 
     if count is not None or source.channel.is_users:
         key = digest([setups.hash_of(source, *left_out), bool(training.channel), whole])
         return TrainingSet(key, source, sweeps, folds)
-    # Fresh draws are the same whichever channel is scored, and however old its readings are.
-    source = source.model_copy(update={"channel": source.channel.without_aging()})
     links = [setups.hash_of(source, *left_out, "training", "link"), most, instants]
     shared_key = digest([links, source.link.model_dump(mode="json", exclude=RECEIVER_KEYS)])
     key = digest([links, source.link.model_dump(mode="json")])

@@ -11,7 +11,7 @@ from beamscout.study.planning import sweep
 from beamscout.study.planning.key_use import KeyUse
 from beamscout.study.planning.plan import MAX_ROWS, MAX_RUNS, trial_count
 from beamscout.study.planning.setups import Setups
-from beamscout.study.planning.training_set import training_set
+from beamscout.study.planning.training_set import training_source
 from beamscout.study.scenario.document import Document
 from beamscout.study.scenario.entries import agent_entries
 from beamscout.study.scenario.loading import ScenarioSource, load_scenario
@@ -55,13 +55,9 @@ class SweepPoint:
 
     def training_site(self) -> Setup:
         """The setup with `training.channel` as its channel, once that is known to suit it."""
-        # The number of sweeps is of no account here, and must not be refused as too large.
-        one_sweep = self.setup.training.model_copy(update={"trials": 1})
-        setup = self.setup.model_copy(update={"training": one_sweep})
-        site = training_set(setup, self.document, Setups(), whole=True).source
-        return site.model_copy(
-            update={"blockage": setup.blockage} if site.channel.has_paths else {}
-        )
+        site = training_source(self.setup, self.document, Setups())
+        blockage = {"blockage": self.setup.blockage} if site.channel.has_paths else {}
+        return site.model_copy(update=blockage)
 
 
 def _own_trials(point: Document) -> list[int]:
