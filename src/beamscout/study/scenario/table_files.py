@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from beamscout.core.output import temporary_folder
+from beamscout.core.output import Output, temporary_folder
 from beamscout.formats.files import naming
 
 FILE_KEYS = ("file", "channel.file")
@@ -26,9 +26,7 @@ def with_saved_tables(value: Any, out: Path | None, key: str = "") -> Any:
     content = value.to_csv(index=all(value.index.names), lineterminator="\n").encode()
     # Named by its content, the file can replace nothing but itself.
     file = (out or _temporary_folder()) / f"table-{hashlib.sha256(content).hexdigest()[:12]}.csv"
-    with naming(file):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        if not file.exists():
-            (partial := file.with_suffix(".partial")).write_bytes(content)
-            partial.replace(file)
+    if not file.exists():
+        with naming(file), Output(file.parent).binary(file.name) as stream:
+            stream.write(content)
     return str(file.resolve())
