@@ -1,27 +1,20 @@
 """`beamscout paper`."""
 
-from enum import StrEnum
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from beamscout.cli.options import ForceOption, WorkersOption
+from beamscout.cli.options import ForceOption, ResultsOption, WorkersOption
 
-
-class Paper(StrEnum):
-    """Each names a module of `beamscout.papers` that has a function `reproduce`."""
-
-    KTARI = "ktari"
-    PRASANNA = "prasanna"
+Paper = Literal["ktari", "prasanna"]
+"""Each names a module of `beamscout.papers` that has a function `reproduce`."""
 
 
 def paper(
     name: Annotated[Paper, typer.Argument(help="Whose paper.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The results folder. Default: results/<name>.")
-    ] = None,
+    out: ResultsOption = None,
     trials: Annotated[
         int | None, typer.Option(min=1, help="Trials for each point. Default: the published run's.")
     ] = None,
