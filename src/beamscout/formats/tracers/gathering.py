@@ -1,10 +1,10 @@
-"""The rays of many files, gathered into numbered links and their instants."""
+"""The rays of many files, gathered into one path table of numbered links and their instants."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ import pandas as pd
 from beamscout.core.errors import InputError
 from beamscout.core.types import Floats, Ints
 from beamscout.formats.path_doubts import LIKELY_GAINS_DB
-from beamscout.formats.tracers.rays import SAME_CARRIER, ImportOptions, Rays, is_among
+from beamscout.formats.path_table import POSITION_COLUMNS
+from beamscout.formats.tracers.rays import SAME_CARRIER, ImportOptions, Rays, is_among, path_columns
 
 MAX_PATHS = 8_000_000
 """About as many as fit in the largest path table that can be read back."""
@@ -20,27 +21,8 @@ NO_PATH = np.array([-np.inf, 0, 0, 0, 90, 0, 90])
 """The row that marks an instant at which a link is dead."""
 
 
-@dataclass(frozen=True, eq=False)
-class Links:
-    """The links that ever have a path. Rows are paths, or mark a link's dead steps."""
-
-    ends: list[tuple[str, str]]
-    """Each link's transmitter and receiver."""
-    step_s: Floats
-    """Of each link, or NaN where the source does not state it."""
-    link: Ints
-    """Of each row, in order of link and step."""
-    step: Ints
-    values: Floats
-    """(7 or more, rows), as in `Rays`."""
-    ue_m: Floats | None
-    """(rows, 3), if the source gives it for every link."""
-    carrier_hz: float | None
-    without_paths: int
-    """How many other links there are."""
-
-
-def gather(source: Path, found: Iterable[Rays], options: ImportOptions) -> Links:
+def gather(source: Path, found: Iterable[Rays], options: ImportOptions) -> pd.DataFrame:
+    """The path table of the links that ever have a path, in order of link and time."""
     numbers: dict[tuple[str, str], int] = {}
     counts, passed = 0, Counter[tuple[str, int]]()
     clocks, paths, places, carriers, seen = [], [], [], {}, set()
@@ -77,21 +59,24 @@ def gather(source: Path, found: Iterable[Rays], options: ImportOptions) -> Links
     rows = max(len(values) for *_, values in paths)
     paths = [(link, step, _padded(values, rows)) for link, step, values in paths]
     link, step, values = map(np.hstack, zip(*paths, strict=True))
+    del paths  # It is as large as the table that is about to be made.
     alive, link = np.unique(link, return_inverse=True)
     steps, step_s = np.hstack(clocks)[:, alive]
     link, step, values = _with_dead_steps(source, link, step, values, steps.astype(int))
-    ends, ue_m = list(numbers), _ue_positions_m(np.vstack(places), alive[link], step)
-    carrier_hz = _one_carrier(source, carriers)
-    return Links(
-        [ends[each] for each in alive],
-        step_s,
-        link,
-        step,
-        values,
-        ue_m,
-        carrier_hz,
-        len(ends) - len(alive),
-    )
+
+    columns: dict[str, Any] = {"link": link}
+    if step.any():
+        seconds = options.step_ms / 1e3 if options.step_ms else np.nan_to_num(step_s)[link]
+        columns["time_s"] = step * seconds
+    columns |= path_columns(values, options.transmitter)
+    columns["tx"], columns["rx"] = np.array(list(numbers), object)[alive[link]].T
+    if (ue_m := _ue_positions_m(np.vstack(places), alive[link], step)) is not None:
+        columns |= dict(zip(POSITION_COLUMNS, ue_m.T, strict=True))
+    if carrier_hz := _one_carrier(source, carriers):
+        columns["carrier_ghz"] = carrier_hz / 1e9
+    table = pd.DataFrame(columns)
+    table.attrs["links_without_paths"] = len(numbers) - len(alive)
+    return table
 
 
 def _ue_places(rays: Rays, number: Ints, options: ImportOptions) -> Floats:

@@ -13,6 +13,7 @@ from pydantic import Field, field_validator
 from beamscout.core.errors import InputError
 from beamscout.core.options import Options
 from beamscout.core.types import Floats, Ints
+from beamscout.formats.path_extras import POLARIZATION_COLUMNS, RANGE_COLUMNS
 
 GAIN_DB, PHASE_DEG, DELAY_S, TX_AZIMUTH, TX_ZENITH, RX_AZIMUTH, RX_ZENITH = range(7)
 """The rows of `Rays.values`. Angles are in degrees, and point outward from their end."""
@@ -120,6 +121,29 @@ class Format:
     """The other files that `read` opens, if they exist."""
     is_scene: Callable[[Path], bool] = lambda file: False
     """Whether the scenario says that this file's folder is one instant of a series."""
+
+
+def path_columns(values: Floats, transmitter: str) -> dict[str, Floats]:
+    """The rows of `Rays.values` as a path table's columns. `transmitter` is `bs` or `ue`."""
+    columns = {"gain_db": values[GAIN_DB]}
+    columns["phase_deg"] = 180 - (180 - values[PHASE_DEG]) % 360
+    columns["delay_ns"] = values[DELAY_S] * 1e9
+    at_tx = values[TX_AZIMUTH], values[TX_ZENITH]
+    at_rx = values[RX_AZIMUTH], values[RX_ZENITH]
+    for end in ("ue", "bs"):
+        azimuth, zenith = at_tx if end == transmitter else at_rx
+        # A ray scattered about a steep path can lie past the pole.
+        is_past = zenith % 360 > 180
+        columns[f"{end}_azimuth_deg"] = np.where(is_past, (azimuth + 180) % 360, azimuth)
+        columns[f"{end}_zenith_deg"] = np.where(is_past, -zenith, zenith) % 360
+    if np.isfinite(ranges_m := values[TX_RANGE_M : RX_RANGE_M + 1]).any():
+        ue_first = ranges_m if transmitter == "ue" else ranges_m[::-1]
+        columns |= dict(zip(RANGE_COLUMNS, ue_first, strict=True))
+    if len(values) > POLARIZATION:
+        others = values[POLARIZATION:]
+        others = others[[2, 3, 0, 1, 4, 5]] if transmitter == "ue" else others
+        columns |= dict(zip(POLARIZATION_COLUMNS, others, strict=True))
+    return columns
 
 
 def is_among(name: str, chosen: list[str]) -> bool:
