@@ -26,14 +26,16 @@ def naming(file: Path) -> Iterator[None]:
 
 
 @contextmanager
-def decoding(file: Path) -> Iterator[None]:
-    """Report a library's failure to decode a binary file as bad input."""
+def decoding(file: Path, fault: str = "") -> Iterator[None]:
+    """Report a failure to decode a file as bad input: it is cut off, or has this other `fault`."""
     try:
         yield
+    except InputError:
+        raise
     # On a damaged file, the libraries raise errors of a dozen unrelated classes.
     except Exception as error:
-        cause = f"this is cut off, holds pickled objects, or is no {file.suffix} file ({error})"
-        raise InputError.at(file, None, cause) from None
+        fault = fault or f"holds pickled objects, or is no {file.suffix} file"
+        raise InputError.at(file, None, f"this is cut off, {fault} ({error})") from None
 
 
 def check_readable(file: Path) -> None:

@@ -104,16 +104,12 @@ def _npy(named: Path, file: Path, offset: int) -> DiskArray:
 
 
 def _npz_member(file: Path, variable: str | None) -> DiskArray:
-    with decoding(file):
-        archive = zipfile.ZipFile(file)
-    with archive:
-        with decoding(file):
-            members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
-            shapes = {name: npy_header(archive.open(each))[0] for name, each in members.items()}
+    with decoding(file), zipfile.ZipFile(file) as archive, file.open("rb") as stream:
+        members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
+        shapes = {name: npy_header(archive.open(each))[0] for name, each in members.items()}
         member = members[chosen_variable(file, shapes, variable)]
         if member.compress_type != zipfile.ZIP_STORED:
             return _npy(file, _unpacked(file, archive.open(member), member.file_size), 0)
-    with decoding(file), file.open("rb") as stream:
         stream.seek(member.header_offset)
         between = sum(ZIP_HEADER.unpack(stream.read(ZIP_HEADER.size)))
     return _npy(file, file, member.header_offset + ZIP_HEADER.size + between)
@@ -125,14 +121,13 @@ def _unpacked(file: Path, content: IO[bytes], size: int) -> Path:
         cause = f"unpacked, it takes {size / 2**30:,.1f} GiB, which {folder} has no room for"
         raise InputError.at(file, None, f"{cause}; save it without compression, or as HDF5")
     copy = temporary_folder() / "unpacked.npy"
-    with copy.open("wb") as stream, decoding(file):
+    with copy.open("wb") as stream:
         shutil.copyfileobj(content, stream)
     return copy
 
 
 def _dataset(file: Path, variable: str | None) -> DiskArray:
     found: dict[str, DiskArray] = {}
-    kinds, elsewhere = dict[str, np.dtype[Any]](), set[str]()
 
     def note(name: str, item: Any) -> None:
         if name.startswith("#") or not isinstance(item, h5py.Dataset):
@@ -143,22 +138,20 @@ def _dataset(file: Path, variable: str | None) -> DiskArray:
         elif array.shape:
             array = replace(array, labels=tuple(axis.label for axis in item.dims))
         found[name] = array
-        kinds[name] = np.dtype(str) if mat_v73.is_text_or_object(item) else item.dtype
-        if item.is_virtual or item.external:
-            elsewhere.add(name)
 
     with decoding(file), h5py.File(file, "r", locking=False) as stored:
         with file.open("rb") as stream:
             is_matlab = stream.read(6) == b"MATLAB"
         stored.visititems(note)
-    if variable is not None and variable not in found:
-        # A MATLAB struct is a group, so `data.H` is `data/H`.
-        variable = variable.lstrip("/") if "/" in variable else variable.replace(".", "/")
-    name = chosen_variable(file, {name: each.shape for name, each in found.items()}, variable)
-    _check_numeric(file, name, kinds[name])
-    if name in elsewhere:
-        cause = f"the numbers of {name} are in other files, whose changes a study could not follow"
-        raise InputError.at(file, None, cause)
+        if variable is not None and variable not in found:
+            # A MATLAB struct is a group, so `data.H` is `data/H`.
+            variable = variable.lstrip("/") if "/" in variable else variable.replace(".", "/")
+        name = chosen_variable(file, {name: each.shape for name, each in found.items()}, variable)
+        item = stored[name]
+        _check_numeric(file, name, np.dtype(str) if mat_v73.is_text_or_object(item) else item.dtype)
+        if item.is_virtual or item.external:
+            cause = f"the numbers of {name} are in other files"
+            raise InputError.at(file, None, f"{cause}, whose changes a study could not follow")
     return found[name]
 
 

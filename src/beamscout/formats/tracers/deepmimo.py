@@ -6,14 +6,14 @@ In both versions "elevation" and "theta" are zenith. A station's links to statio
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 
-from beamscout.core.errors import InputError
 from beamscout.core.types import Floats
 from beamscout.formats.binary import array_shapes, read_array, read_numbers
+from beamscout.formats.files import decoding
 from beamscout.formats.tracers.rays import Format, ImportOptions, Rays
 
 V2_NAME = re.compile(r"(?P<project>.+)\.(\d+)\.CIR\.mat")
@@ -142,13 +142,8 @@ def _numbered(first: int, count: int) -> list[str]:
     return list(map(str, range(first, first + count)))
 
 
-@contextmanager
-def expecting(file: Path, version: str) -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = f"this is cut off, or is not laid out as in DeepMIMO {version} ({error})"
-        raise InputError.at(file, None, cause) from None
+def expecting(file: Path, version: str) -> AbstractContextManager[None]:
+    return decoding(file, f"or is not laid out as in DeepMIMO {version}")
 
 
 DEEPMIMO_V2 = Format("DeepMIMO v2", V2_NAME, read_v2, _v2_files, _in_scene_folder)

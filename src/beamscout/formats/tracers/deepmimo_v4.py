@@ -118,9 +118,8 @@ def _points_m(power_file: Path, shape: tuple[int, ...]) -> Floats:
 
 
 def _description(source: Path) -> Any:
-    text = "\n".join(read_lines(source))
     with expecting(source, "version 4"):
-        return json.loads(text)
+        return json.loads("\n".join(read_lines(source)))
 
 
 def _is_scene(file: Path) -> bool:
