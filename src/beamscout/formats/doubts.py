@@ -21,10 +21,10 @@ class Doubts:
     _causes: list[tuple[int | None, str]] = field(default_factory=list, init=False)
     _example: tuple[str, Any] | None = field(default=None, init=False)
 
-    def option(self, name: str, value: Any) -> str:
+    def option(self, name: str, *values: Any) -> str:
         """An option for a message. The first one becomes the refusal's example."""
-        self._example = self._example or (name, value)
-        return option(name, value)
+        self._example = self._example or (name, values[0])
+        return option(name, *values)
 
     def doubt(self, cause: str, line: int | None = None) -> None:
         """Note a reason to refuse the file, and read on as the first option that it names would."""
@@ -46,9 +46,13 @@ class Doubts:
             raise refusal from None
 
 
-def option(name: str, value: Any) -> str:
-    """An option as a scenario spells it."""
-    return f"`{name}: {as_yaml(value)}`"
+def option(name: str, *values: Any) -> str:
+    """An option as a scenario spells it. Several values are alternatives.
+
+    >>> option("ids", True, "row")
+    '`ids: true` or `ids: row`'
+    """
+    return " or ".join(f"`{name}: {as_yaml(value)}`" for value in values)
 
 
 def as_yaml(value: Any) -> str:

@@ -70,7 +70,7 @@ def _chosen(source: Source, weights: Complexes, found: list[list[Axis]]) -> list
     if rivals:
         # The likelier reading is named first.
         order = sorted([0, *rivals], key=lambda i: _signs_of_beams(readings[i]), reverse=True)
-        choices = " or ".join(option("axes", found[i]) for i in order)
+        choices = option("axes", *(found[i] for i in order))
         source.doubt(f"the shape {shape} does not say which axis is the beams; add {choices}")
         return found[order[0]]
     return found[0]

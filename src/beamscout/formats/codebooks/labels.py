@@ -76,10 +76,7 @@ def _unstated_ids(
     if elements not in (rows - found[0], len(top) - found[1]):
         return False, has_names
     what = "row and column" if all(found) else choice
-    source.doubt(
-        f"the first {what} could be ids or values; add {option('ids', choice)} or "
-        f"{option('ids', 'false')}"
-    )
+    source.doubt(f"the first {what} could be ids or values; add {option('ids', choice, False)}")
     return found
 
 

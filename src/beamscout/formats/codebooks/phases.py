@@ -113,7 +113,7 @@ def _without_unit(source: Source, real: Floats) -> Complexes:
         )
         return _from_codes(source, real, bits)
     if real.any() and _step_like_radians(source, real):
-        others = f"{option('unit', 'turns')}, {option('unit', 'weights')} or {degrees}"
+        others = f"{option('unit', 'turns')}, {option('unit', 'weights', 'deg')}"
         source.doubt(
             f"values {span} look like radians; add {option('unit', 'rad')}, or else {others}"
         )

@@ -81,8 +81,7 @@ def _variable(source: Source) -> Stored:
             raise source.error("it holds no array")
         if len(found) > 1:
             held = ", ".join(f"{name} {shapes[name]}" for name in found)
-            choices = " or ".join(option("variable", name) for name in fitting)
-            source.doubt(f"it holds {held}; add {choices}")
+            source.doubt(f"it holds {held}; add {option('variable', *fitting)}")
         name = fitting[0]
     values = read_array(source.file, name)
     if len(shapes) > 1:

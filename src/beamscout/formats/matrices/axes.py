@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, cast, get_args
 
 from beamscout.core.errors import InputError
-from beamscout.formats.doubts import as_yaml
+from beamscout.formats.doubts import as_yaml, option
 
 Axis = Literal["link", "time", "subcarrier", "bs", "ue", "re_im"]
 AXES: tuple[Axis, ...] = get_args(Axis)
@@ -49,7 +49,7 @@ def matrix_axes(
         raise InputError.at(file, None, f"{cause}, and has {as_yaml(list(stated))}")
     hint = ""
     if any(not misfits(axes, shape, sizes) for axes in _spread(stated[::-1], shape)):
-        hint = f". The reverse order would fit: `axes: {as_yaml(list(stated[::-1]))}`"
+        hint = f". The reverse order would fit: {option('axes', list(stated[::-1]))}"
     raise InputError.at(file, None, misfits(readings[0], shape, sizes) + hint)
 
 
@@ -88,7 +88,7 @@ def _from_sizes(file: Path, shape: tuple[int, ...], sizes: Sizes) -> Axes:
     if len(choices) == 1:
         in_turn = iter(choices[0])
         return tuple(next(in_turn) if size > 1 else None for size in shape)
-    options = " or ".join(f"`axes: {as_yaml(list(each))}`" for each in choices[:4])
+    options = option("axes", *map(list, choices[:4]))
     if not choices:
         options = (
             f"`axes`, with one of {', '.join(AXES)} for each, and check that the BS has "

@@ -94,8 +94,8 @@ def _unit(beams: list[Samples], options: PatternFiles, doubts: Doubts) -> Unit:
         unit = "linear"
     elif unit is None:
         if named or values.min() >= 0:
-            choices = ", ".join(option("unit", each) for each in ("db", "dbi"))
-            doubts.doubt(f"the gains could be in dB or linear; add {choices} or `unit: linear`")
+            choices = option("unit", "db", "dbi", "linear")
+            doubts.doubt(f"the gains could be in dB or linear; add {choices}")
         unit = "dbi" if "gain" in title else "db"
     if unit == "linear":
         if (is_wrong := (values < 0) | np.isinf(values)).any():
@@ -119,7 +119,7 @@ def _from_broadside(beams: list[Samples], options: PatternFiles, doubts: Doubts)
         and least >= HALF_TURN_DEG[0]
         and 90 < most <= HALF_TURN_DEG[1]
     ):
-        choices = f"{option('broadside_deg', 90)} or {option('broadside_deg', 0)}"
+        choices = option("broadside_deg", 90, 0)
         doubts.doubt(f"its azimuths run from {least:g}° to {most:g}°, so add {choices}")
     return [
         replace(

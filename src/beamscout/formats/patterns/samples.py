@@ -61,8 +61,8 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
     others = [i for i, name in enumerate(table.names) if name and i not in taken]
     for column in others:
         if OTHER_ANGLE.search(name_key(name := table.names[column])) and not options.columns:
-            choices = (option("columns", {role: name}) for role in ("zenith", "elevation"))
-            raise table.header_error(f"{quoted(name)} may be an angle; add {' or '.join(choices)}")
+            choices = option("columns", {"zenith": name}, {"elevation": name})
+            raise table.header_error(f"{quoted(name)} may be an angle; add {choices}")
     gains = found["gain"] or _only_gains(table, others, doubts)
     if found["beam"] and len(gains) > 1:
         raise table.header_error("with a column of beams, only one column can be the gain")
@@ -117,7 +117,7 @@ def _degrees(table: Table, column: int, doubts: Doubts, options: PatternFiles) -
     angles = table.numbers(column)
     unit = options.angle_unit or phase_unit_in(table.names[column])
     if unit is None and 0 < np.abs(angles).max() <= ONE_TURN_RAD:
-        choices = f"{option('angle_unit', 'rad')} or {option('angle_unit', 'deg')}"
+        choices = option("angle_unit", "rad", "deg")
         doubts.doubt(f"{table.title(column)} lies within ±2π, so add {choices}")
         unit = "rad"
     angles = np.degrees(angles) if unit == "rad" else angles

@@ -26,7 +26,7 @@ def matrix_axes(matrix: Matrix, request: Request) -> Axes:
     usual = AXES[-1:] if is_vector else AXES[-len(shape) :]
     choices = [usual] if _fits(usual, shape, sizes) else _fitting(usual, shape, sizes)
     if len(choices) > 1:
-        options = " or ".join(request.option("axes", each) for each in choices)
+        options = request.option("axes", *choices)
         request.doubt(f"the shape {shape} fits the stated beams in several ways; add {options}")
     axes = choices[0] if choices else usual
     if axes == usual and not is_vector:

@@ -67,9 +67,8 @@ def _conventional_unit(readings: Floats, request: Request) -> Unit | None:
         return "db"
     if (readings <= 1).all():
         return "linear"
-    db, linear, loss = (request.option("unit", each) for each in ("db", "linear", "loss_db"))
     cause = f"values from {readings.min():g} to {readings.max():g} could be dB, linear or losses"
-    request.doubt(f"{cause}; add {db}, {linear} or {loss}")
+    request.doubt(f"{cause}; add {request.option('unit', 'db', 'linear', 'loss_db')}")
     return None
 
 
@@ -103,7 +102,7 @@ def _check_range(values: Floats, unit: Unit, request: Request, locate: Locate) -
     cause = f"{values[wrong][0]:g}{place} cannot be {what}"
     if not np.isfinite(levels).all():
         raise request.error(f"{cause}; a power is never infinite", line)
-    fixes = [" or ".join(request.option("unit", each) for each in others) + " if that is the unit"]
+    fixes = [request.option("unit", *others) + " if that is the unit"]
     if len(levels) <= MOST_MARKERS:
         missing = request.option("missing", [*request.form.missing, *levels])
         fixes.append(f"{missing} if it marks a gap")

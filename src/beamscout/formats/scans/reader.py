@@ -127,7 +127,7 @@ def _doubt_first_id(scans: Scans, known: dict[str, Codebook | None], request: Re
         elif codebook.size in own:
             firsts = [1]  # `count_from` holds for both ends, and 0 would not fit this one.
     if open_ends:
-        options = " or ".join(request.option("count_from", first) for first in firsts)
+        options = request.option("count_from", *firsts)
         cause = f"the {open_ends[0]} beams' ids could count from 0 or from 1; add {options}"
         request.doubt(f"{cause}, or list every id in `ue_order` and `bs_order`")
 
