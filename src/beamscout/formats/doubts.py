@@ -1,5 +1,6 @@
 """What a file leaves open. All of it goes into one refusal, so that one edit settles it."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -56,11 +57,13 @@ def option(name: str, *values: Any) -> str:
 
 
 def as_yaml(value: Any) -> str:
-    """Numbers, bare words, and lists and mappings of them, on one line."""
+    """Numbers, text, and lists and mappings of them, on one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {as_yaml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, str) and not value.isidentifier():
+        return json.dumps(value, ensure_ascii=False)
     return str(value).lower() if isinstance(value, bool) else str(value)

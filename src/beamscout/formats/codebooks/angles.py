@@ -1,6 +1,5 @@
 """Beams that are listed by the direction that they point in."""
 
-import json
 import re
 from typing import get_args
 
@@ -69,7 +68,7 @@ def directions(source: Source, table: Table, columns: dict[Angle, int]) -> tuple
         source.doubt(
             f"with {quoted(gains[0])} and no beam names, this could be one beam's measured "
             "pattern, which is no codebook; if each row is a beam, add "
-            + _mapping({angle: table.names[i] for angle, i in columns.items()})
+            + option("columns", {angle: table.names[i] for angle, i in columns.items()})
         )
     angles = _degrees(source, table, columns)
     if "off_broadside_deg" in angles:
@@ -111,17 +110,8 @@ def unnamed(table: Table, columns: dict[Angle, int]) -> Exception:
         )
     return table.header_error(
         f"the header does not say what is measured by {' and '.join(map(quoted, others))}; "
-        f"add {' or '.join(map(_mapping, choices))}"
+        f"add {option('columns', *choices)}"
     )
-
-
-def _mapping(columns: dict[Angle, str]) -> str:
-    """The `columns` option, with quotes where YAML needs them."""
-    entries = (
-        f"{angle}: {name if name.isidentifier() else json.dumps(name, ensure_ascii=False)}"
-        for angle, name in columns.items()
-    )
-    return option("columns", "{" + ", ".join(entries) + "}")
 
 
 def _unnamed_angles(table: Table, columns: dict[Angle, int]) -> list[int]:

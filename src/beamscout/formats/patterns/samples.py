@@ -51,10 +51,8 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
     table = table.without_empty_cells()
     found = {role: _columns(table, role, options) for role in get_args(Column)}
     if len(found["azimuth"]) != 1:
-        needed = option("columns", {"azimuth": "ITS NAME"})
-        raise table.header_error(
-            f"one column must be the azimuth; found {table.listing()}; add {needed}"
-        )
+        cause = f"one column must be the azimuth; found {table.listing()}"
+        raise table.header_error(f"{cause}; add `columns: {{azimuth: ITS NAME}}`")
     if len(found["zenith"] + found["elevation"]) > 1 or len(found["beam"]) > 1:
         raise table.header_error("two columns give the zenith, or the beam; choose with `columns`")
     taken = {column for columns in found.values() for column in columns}

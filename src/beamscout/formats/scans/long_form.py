@@ -1,6 +1,5 @@
 """Scans in long form: a row per reading."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -126,15 +125,10 @@ def _find_columns(table: Table, request: Request) -> dict[str, list[int]]:
 
 
 def _doubt_beam_column(table: Table, column: int, request: Request) -> None:
-    name = re.sub(r"\W+", "_", table.names[column]).strip("_")
-    bs, ue = (
-        request.option("columns", {**request.form.columns, key: name})
-        for key in ("bs_beam", "ue_beam")
-    )
-    cause = (
-        f"there is no column ue_beam or bs_beam; add {bs} if the BS swept, or {ue} if the UE did"
-    )
-    request.doubt(cause, table.header_line)
+    stated, name = request.form.columns, table.names[column]
+    bs, ue = (request.option("columns", {**stated, key: name}) for key in ("bs_beam", "ue_beam"))
+    cause = f"there is no column ue_beam or bs_beam; add {bs} if the BS swept"
+    request.doubt(f"{cause}, or {ue} if the UE did", table.header_line)
 
 
 def _check_totals(table: Table, found: dict[str, list[int]], request: Request) -> None:
