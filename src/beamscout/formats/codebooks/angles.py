@@ -10,7 +10,7 @@ from beamscout.core.types import Floats
 from beamscout.formats.codebooks.labels import NAME_COLUMN, name_column
 from beamscout.formats.codebooks.options import Angle
 from beamscout.formats.codebooks.phases import ONE_TURN, RADIANS_PER, UNIT_NAMES, phase_unit_in
-from beamscout.formats.codebooks.source import NO_CHECK, Source
+from beamscout.formats.codebooks.source import Source
 from beamscout.formats.doubts import option
 from beamscout.formats.files import quoted
 from beamscout.formats.tables.dialect import name_key
@@ -131,16 +131,16 @@ def _degrees(source: Source, table: Table, columns: dict[Angle, int]) -> dict[An
         angles[angle] = values = np.degrees(table.numbers(i) * RADIANS_PER[units[i]])
         low, high = RANGES.get(angle, (-360, 360))
         # π printed short may pass 180° by a little.
-        if options.check_values and (wrong := (values < low - 1) | (values > high + 1)).any():
-            source.doubt(
+        if (wrong := (values < low - 1) | (values > high + 1)).any():
+            source.doubt_values(
                 f"{table.title(i)} on line {table.lines[wrong.argmax()]} is "
                 f"{values[wrong][0]:g}°, and {angle} lies from {low}° to {high}°; "
-                f"correct it or `columns`, or add {NO_CHECK}"
+                "correct it or `columns`"
             )
     given = np.array([table.numbers(i) for i in units])
     is_small = np.abs(given).max() < ONE_TURN and (given % 1).any()
-    if is_small and options.check_values and not options.unit and "deg" in units.values():
-        source.doubt(f"the angles look like radians; add {option('unit', 'rad')}, or {NO_CHECK}")
+    if is_small and not options.unit and "deg" in units.values():
+        source.doubt_values("the angles look like radians; add `unit: rad`")
     names = " and ".join(angle.removesuffix("_deg").replace("_", " ") for angle in columns)
     source.notes.append(f"steered by {names} in {UNIT_NAMES[next(iter(units.values()))]}")
     return angles

@@ -6,7 +6,7 @@ import numpy as np
 
 from beamscout.core.types import Complexes, Floats
 from beamscout.formats.codebooks.options import Unit
-from beamscout.formats.codebooks.source import NO_CHECK, Source, Stored
+from beamscout.formats.codebooks.source import Source, Stored
 from beamscout.formats.doubts import option
 from beamscout.formats.scans.markers import marker_among_phases
 from beamscout.formats.tables.totals import computed_total
@@ -65,12 +65,13 @@ def weights_of(source: Source, stored: Stored) -> Complexes:
         )
         return _from_codes(source, real, bits)
     unit = options.unit or stored.unit
-    if options.check_values:
-        _doubt_markers(source, real)
-        if unit is None:
-            return _without_unit(source, real)
-        if not options.unit:
-            _doubt_header(source, real, unit)
+    if (marker := marker_among_phases(real)) is not None:
+        cause = f"{marker:g} among phases within one turn looks like a mark for a missing value"
+        source.doubt_values(f"{cause}; correct it")
+    if unit is None and options.check_values:
+        return _without_unit(source, real)
+    if stored.unit and not options.unit:
+        _doubt_header(source, real, stored.unit)
     return _phasors(source, real, unit or "deg")
 
 
@@ -85,23 +86,18 @@ def _phasors(source: Source, real: Floats, unit: Unit) -> Complexes:
 def _from_codes(source: Source, codes: Floats, bits: int) -> Complexes:
     """Code `k` is a phase of `k/2^bits` turns. Signed codes, and codes from 1, wrap round."""
     levels = 2**bits
-    if source.options.check_values:
-        if (wrong := codes[(codes % 1 != 0) | (np.abs(codes) > levels)]).size:
-            source.doubt(
-                f"{wrong[0]:g} is no {bits}-bit code; correct `phase_codes`, or add {NO_CHECK}"
-            )
-        elif np.ptp(codes) >= levels:
-            source.doubt(
-                f"codes from {codes.min():g} to {codes.max():g} need more than {bits} bits; "
-                f"correct `phase_codes`, or add {NO_CHECK}"
-            )
+    if (wrong := codes[(codes % 1 != 0) | (np.abs(codes) > levels)]).size:
+        source.doubt_values(f"{wrong[0]:g} is no {bits}-bit code; correct `phase_codes`")
+    elif np.ptp(codes) >= levels:
+        cause = f"codes {_span(codes)} need more than {bits} bits"
+        source.doubt_values(f"{cause}; correct `phase_codes`")
     source.notes.append(f"{bits}-bit phase codes")
     return np.exp(2j * np.pi * codes / levels)
 
 
 def _without_unit(source: Source, real: Floats) -> Complexes:
     """Degrees, by convention, unless the values could as well be something else."""
-    degrees, span = option("unit", "deg"), f"from {real.min():g} to {real.max():g}"
+    degrees, span = option("unit", "deg"), _span(real)
     if set(np.unique(real / (np.abs(real).max() or 1))) == {-1, 1} and real.max() <= 1:
         source.doubt(f"values {span} look like weights; add {option('unit', 'weights')}")
         return _phasors(source, real, "weights")
@@ -164,10 +160,8 @@ def _step_like_radians(source: Source, real: Floats) -> bool:
 def _doubt_header(source: Source, real: Floats, unit: Unit) -> None:
     if real.any() and _step_like_radians(source, real) != (unit == "rad"):
         other = "deg" if unit == "rad" else "rad"
-        source.doubt(
-            f"the file says {UNIT_NAMES[unit]}, but values from {real.min():g} to {real.max():g} "
-            f"look like {UNIT_NAMES[other]}; add {option('unit', other)}, or {NO_CHECK}"
-        )
+        cause = f"the file says {UNIT_NAMES[unit]}, but values {_span(real)}"
+        source.doubt_values(f"{cause} look like {UNIT_NAMES[other]}; add {option('unit', other)}")
 
 
 def _doubt_totals(source: Source, real: Floats, stored: Stored) -> None:
@@ -178,12 +172,8 @@ def _doubt_totals(source: Source, real: Floats, stored: Stored) -> None:
         if len(steps := np.diff(rows[found])) > 1 and np.ptp(steps) > ROUNDED_BEND:
             line = None if stored.lines is None or kind == "column" else int(stored.lines[found])
             cause = f"{kind} {found + 1} of {len(rows)} looks like a spreadsheet's {kind} of totals"
-            source.doubt(f"{cause}; remove it, or add {NO_CHECK} if it is a beam", line)
+            source.doubt_values(f"{cause}; remove it", line)
 
 
-def _doubt_markers(source: Source, real: Floats) -> None:
-    if (marker := marker_among_phases(real)) is not None:
-        source.doubt(
-            f"{marker:g} among phases within one turn looks like a mark for a missing value; "
-            f"correct it, or add {NO_CHECK}"
-        )
+def _span(values: Floats) -> str:
+    return f"from {values.min():g} to {values.max():g}"

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from beamscout.core.array import AntennaArray
 from beamscout.core.types import Array, Ints
 from beamscout.formats.codebooks.options import Axis, CodebookFormat, Unit
-from beamscout.formats.doubts import Doubts, option
+from beamscout.formats.doubts import Doubts
 from beamscout.formats.tables.table import Label
-
-NO_CHECK = option("check_values", False)
 
 
 @dataclass(eq=False)
@@ -17,6 +15,11 @@ class Source(Doubts):
     options: CodebookFormat
     notes: list[str] = field(default_factory=list)
     """The parts of the read's one-line account."""
+
+    def doubt_values(self, cause: str, line: int | None = None) -> None:
+        """A doubt that `check_values: false` lifts."""
+        if self.options.check_values:
+            self.doubt(f"{cause}, or add `check_values: false` if the file is right", line)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from beamscout.formats.codebooks.axes import element_order
 from beamscout.formats.codebooks.labels import BEAM, ELEMENT
 from beamscout.formats.codebooks.options import Axis, Unit
 from beamscout.formats.codebooks.phases import phase_unit_in
-from beamscout.formats.codebooks.source import NO_CHECK, Source, Stored
+from beamscout.formats.codebooks.source import Source, Stored
 from beamscout.formats.files import quoted
 from beamscout.formats.tables.dialect import COMPLEX, complex_of, name_key
 from beamscout.formats.tables.table import Label, Table, distinct_labels, has_digit
@@ -32,9 +32,9 @@ def numbered_columns(table: Table) -> list[int]:
 def stored_in(source: Source, table: Table, side: int | None) -> Stored:
     """A table's values. `side` is the column that labels its rows, if one does."""
     rows = None if side is None else distinct_labels(table, side, totals=False)
-    if source.options.check_values and (total := named_total(rows or [])) is not None:
-        cause = f"this looks like a spreadsheet's row of totals; remove it, or add {NO_CHECK}"
-        source.doubt(cause, int(table.lines[total]))
+    if (total := named_total(rows or [])) is not None:
+        cause = "this looks like a spreadsheet's row of totals; remove it"
+        source.doubt_values(cause, int(table.lines[total]))
     others = [i for i in range(table.width) if i != side]
     if not table.names:
         values = _values(table, others)
