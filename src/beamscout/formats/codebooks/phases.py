@@ -58,12 +58,7 @@ def weights_of(source: Source, stored: Stored) -> Complexes:
     if options.phase_codes:
         return _from_codes(source, real, options.phase_codes)
     if stored.are_codes:
-        bits = _fewest_bits(real)
-        source.doubt(
-            f"each digit seems to be a phase shifter's code; add {option('phase_codes', bits)}, "
-            "or however many bits it has"
-        )
-        return _from_codes(source, real, bits)
+        return _doubt_codes(source, real, "each digit seems to be a phase shifter's code")
     unit = options.unit or stored.unit
     if (marker := marker_among_phases(real)) is not None:
         cause = f"{marker:g} among phases within one turn looks like a mark for a missing value"
@@ -97,17 +92,13 @@ def _from_codes(source: Source, codes: Floats, bits: int) -> Complexes:
 
 def _without_unit(source: Source, real: Floats) -> Complexes:
     """Degrees, by convention, unless the values could as well be something else."""
-    degrees, span = option("unit", "deg"), _span(real)
+    span = _span(real)
     if set(np.unique(real / (np.abs(real).max() or 1))) == {-1, 1} and real.max() <= 1:
         source.doubt(f"values {span} look like weights; add {option('unit', 'weights')}")
         return _phasors(source, real, "weights")
     if _could_be_codes(real):
-        bits = _fewest_bits(real)
-        source.doubt(
-            f"whole numbers {span} could be a phase shifter's codes; add "
-            f"{option('phase_codes', bits)}, or however many bits it has, or {degrees}"
-        )
-        return _from_codes(source, real, bits)
+        cause = f"whole numbers {span} could be a phase shifter's codes"
+        return _doubt_codes(source, real, cause, otherwise=", or `unit: deg`")
     if real.any() and _step_like_radians(source, real):
         others = f"{option('unit', 'turns')}, {option('unit', 'weights', 'deg')}"
         source.doubt(
@@ -115,6 +106,13 @@ def _without_unit(source: Source, real: Floats) -> Complexes:
         )
         return _phasors(source, real, "rad")
     return _phasors(source, real, "deg")
+
+
+def _doubt_codes(source: Source, real: Floats, cause: str, otherwise: str = "") -> Complexes:
+    """Ask for `phase_codes`, and read on with the fewest bits that hold the numbers."""
+    bits = _fewest_bits(real)
+    source.doubt(f"{cause}; add `phase_codes: {bits}`, or however many bits it has{otherwise}")
+    return _from_codes(source, real, bits)
 
 
 def _could_be_codes(real: Floats) -> bool:
