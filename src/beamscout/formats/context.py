@@ -1,6 +1,5 @@
 """Side information: a row of numbers for each scan or link, such as a position."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from beamscout.formats.tables.table import Label, Table, distinct_labels
 
 KEYS = [noun + ending for noun in ("link", "scan") for ending in ("", "id", "idx", "index", "name")]
 """A column with one of these names says whose row it is, and is no feature."""
-ROW_NUMBERS = re.compile(r"(unnamed\d+)?")
+ROW_NUMBERS = r"(unnamed\d+)?"
 """pandas writes them under an empty heading, which it reads back as `Unnamed: 0`."""
 
 
@@ -52,9 +51,9 @@ def _from_table(file: Path, names: Sequence[Label], noun: str) -> Floats:
 
 def value_columns(table: Table) -> list[int]:
     """The columns that neither name nor number the rows."""
-    if not any(keys := [name_key(name) for name in table.names]):
-        return list(range(table.width))
-    return [i for i, key in enumerate(keys) if key not in KEYS and not ROW_NUMBERS.fullmatch(key)]
+    has_header = any(map(name_key, table.names))
+    others = table.matching("|".join([*KEYS, ROW_NUMBERS])) if has_header else []
+    return [i for i in range(table.width) if i not in others]
 
 
 def rows_named(table: Table, names: Sequence[Label], noun: str) -> list[int]:

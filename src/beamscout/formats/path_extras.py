@@ -3,7 +3,6 @@
 import numpy as np
 
 from beamscout.core.types import Bools, Complexes, Floats, Ints
-from beamscout.formats.tables.dialect import name_key
 from beamscout.formats.tables.table import Table
 
 RANGE_COLUMNS = "ue_range_m", "bs_range_m"
@@ -42,9 +41,7 @@ def read_polarization(table: Table, gain: Complexes) -> tuple[Complexes, Complex
 
 def read_ranges_m(table: Table, is_path: Bools, order: Ints) -> Floats | None:
     # Only a name that starts as theirs do is a misspelling. A plain `range_m` may be anything.
-    keys = enumerate(map(name_key, table.names))
-    others = [column for column, key in keys if not key.startswith(("uer", "bsr"))]
-    table.refuse_misspelt(RANGE_COLUMNS, ignoring=others)
+    table.refuse_misspelt(RANGE_COLUMNS, ignoring=table.matching("(?!uer|bsr).*"))
     columns = [table.find(name) for name in RANGE_COLUMNS]
     if columns == [None, None]:
         return None

@@ -13,7 +13,6 @@ from beamscout.formats.codebooks.phases import ONE_TURN, RADIANS_PER, UNIT_NAMES
 from beamscout.formats.codebooks.source import Source
 from beamscout.formats.doubts import option
 from beamscout.formats.files import quoted
-from beamscout.formats.tables.dialect import name_key
 from beamscout.formats.tables.table import Table
 
 SPELLINGS: dict[Angle, str] = {
@@ -24,8 +23,9 @@ SPELLINGS: dict[Angle, str] = {
     "around_broadside_deg": "aroundbroadside",
 }
 RANGES: dict[Angle, tuple[int, int]] = {"zenith_deg": (0, 180), "elevation_deg": (-90, 90)}
-OTHER_ANGLE = re.compile(r"theta|phi|θ|φ|ϕ|tilt|pitch|yaw|angle|azim|elev|zen|vert|horiz")
-GAIN = re.compile(r"gain|snr|power|rss|dbi|dbm")
+OTHER_ANGLE = ".*(theta|phi|θ|φ|ϕ|tilt|pitch|yaw|angle|azim|elev|zen|vert|horiz).*"
+GAIN = ".*(gain|snr|power|rss|dbi|dbm).*"
+ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
 PAIRS: list[set[Angle]] = [
     {"azimuth_deg", "zenith_deg"},
     {"azimuth_deg", "elevation_deg"},
@@ -45,9 +45,8 @@ def angle_columns(source: Source, table: Table) -> dict[Angle, int]:
         return {angle: table.column(name) for angle, name in source.options.columns.items()}
     found: dict[Angle, int] = {}
     for angle, spelling in SPELLINGS.items():
-        pattern = rf"(beam|steer(ing)?)?({spelling})(angle)?(deg(rees?)?|rad(ians?)?)?"
-        for i, name in enumerate(table.names):
-            if re.fullmatch(pattern, name_key(name)) and found.setdefault(angle, i) != i:
+        for i in table.matching(f"(beam|steer(ing)?)?({spelling}){ANGLE_SUFFIX}"):
+            if found.setdefault(angle, i) != i:
                 raise table.header_error(f"two columns give {angle}; choose with `columns`")
     return found
 
@@ -63,7 +62,7 @@ def directions(source: Source, table: Table, columns: dict[Angle, int]) -> tuple
         table.refuse_misspelt(get_args(Angle)[:3], ignoring=columns.values())
         if _unnamed_angles(table, columns):
             raise unnamed(table, columns)
-    gains = [name for name in table.names if GAIN.search(name_key(name))]
+    gains = [table.names[i] for i in table.matching(GAIN)]
     if gains and not source.options.columns and name_column(table) is None:
         source.doubt(
             f"with {quoted(gains[0])} and no beam names, this could be one beam's measured "
@@ -115,11 +114,8 @@ def unnamed(table: Table, columns: dict[Angle, int]) -> Exception:
 
 
 def _unnamed_angles(table: Table, columns: dict[Angle, int]) -> list[int]:
-    return [
-        i
-        for i, key in enumerate(map(name_key, table.names))
-        if i not in columns.values() and OTHER_ANGLE.search(key) and not NAME_COLUMN.fullmatch(key)
-    ]
+    named = *columns.values(), *table.matching(NAME_COLUMN)
+    return [i for i in table.matching(OTHER_ANGLE) if i not in named]
 
 
 def _degrees(source: Source, table: Table, columns: dict[Angle, int]) -> dict[Angle, Floats]:

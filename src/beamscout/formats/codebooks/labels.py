@@ -17,13 +17,13 @@ def framed(source: Source, table: Table) -> tuple[Table, int | None]:
     """The table with a first row of ids as its header, and the column that labels its rows."""
     ids = source.options.ids
     if table.names:
-        side = element_column(table)
-        if side is not None and any(BEAM.fullmatch(name_key(name)) for name in table.names):
+        elements = table.matching(ELEMENT)
+        if elements and table.matching(BEAM):
             raise table.header_error(
                 "a row for each element of each beam is not read; "
                 "give each beam a row, and each element a column such as Ant1, Ant2, …"
             )
-        side = name_column(table) if side is None else side
+        side = elements[0] if elements else name_column(table)
         return table, 0 if side is None and ids in (True, "column") else side
     table = table.without_margins()
     top, left = table.edges()
@@ -49,13 +49,8 @@ def framed(source: Source, table: Table) -> tuple[Table, int | None]:
 
 def name_column(table: Table) -> int | None:
     """The column called a name or an id; of several, one of words beats a bare index."""
-    found = [i for i, name in enumerate(table.names) if NAME_COLUMN.fullmatch(name_key(name))]
+    found = table.matching(NAME_COLUMN)
     return min(found, key=lambda i: is_number(str(table.cells[i].iloc[0])), default=None)
-
-
-def element_column(table: Table) -> int | None:
-    found = (i for i, name in enumerate(table.names) if ELEMENT.fullmatch(name_key(name)))
-    return next(found, None)
 
 
 def _unstated_ids(

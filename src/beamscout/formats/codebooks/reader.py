@@ -66,7 +66,7 @@ def _read(source: Source) -> Codebook:
         if columns := angles.angle_columns(source, table):
             return _by_angles(source, table, *angles.directions(source, table, columns))
         has_one_element = numbered and source.array.elements == 1
-        if not has_one_element and labels.element_column(table) is None:
+        if not has_one_element and not table.matching(labels.ELEMENT):
             raise angles.unnamed(table, columns)
     return _by_weights(source, tables.stored_in(source, *labels.framed(source, table)))
 

@@ -1,6 +1,5 @@
 """One file's samples of gain over angle, from a table or from an array."""
 
-import re
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,8 +7,8 @@ import numpy as np
 
 from beamscout.core.types import Floats
 from beamscout.formats.binary import read_numbers
-from beamscout.formats.codebooks.angles import OTHER_ANGLE
-from beamscout.formats.codebooks.phases import phase_unit_in
+from beamscout.formats.codebooks.angles import ANGLE_SUFFIX, OTHER_ANGLE
+from beamscout.formats.codebooks.phases import ONE_TURN, phase_unit_in
 from beamscout.formats.doubts import Doubts, as_yaml, option
 from beamscout.formats.files import quoted
 from beamscout.formats.options import listed
@@ -19,7 +18,6 @@ from beamscout.formats.tables.dialect import name_key
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table, has_digit
 
-ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
 SPELLINGS: dict[Column, str] = {
     "beam": "(beam|sector)(id|idx|index|name)?|name|id",
     "azimuth": f"(az|azim|azimuth|pan|angle){ANGLE_SUFFIX}",
@@ -27,7 +25,6 @@ SPELLINGS: dict[Column, str] = {
     "elevation": f"(el|elev|elevation){ANGLE_SUFFIX}",
     "gain": "gain(dbi?|lin(ear)?)?",
 }
-ONE_TURN_RAD = 6.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +54,10 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
         raise table.header_error("two columns give the zenith, or the beam; choose with `columns`")
     taken = {column for columns in found.values() for column in columns}
     others = [i for i, name in enumerate(table.names) if name and i not in taken]
-    for column in others:
-        if OTHER_ANGLE.search(name_key(name := table.names[column])) and not options.columns:
-            choices = option("columns", {"zenith": name}, {"elevation": name})
-            raise table.header_error(f"{quoted(name)} may be an angle; add {choices}")
+    angles = [table.names[i] for i in table.matching(OTHER_ANGLE) if i in others]
+    if angles and not options.columns:
+        choices = option("columns", {"zenith": angles[0]}, {"elevation": angles[0]})
+        raise table.header_error(f"{quoted(angles[0])} may be an angle; add {choices}")
     gains = found["gain"] or _only_gains(table, others, doubts)
     if found["beam"] and len(gains) > 1:
         raise table.header_error("with a column of beams, only one column can be the gain")
@@ -91,10 +88,7 @@ def _columns(table: Table, role: Column, options: PatternFiles) -> list[int]:
     if role in options.columns:
         return [table.column(name) for name in listed(options.columns[role])]
     stated = {name_key(name) for names in options.columns.values() for name in listed(names)}
-    keys = [name_key(name) for name in table.names]
-    return [
-        i for i, key in enumerate(keys) if key not in stated and re.fullmatch(SPELLINGS[role], key)
-    ]
+    return [i for i in table.matching(SPELLINGS[role]) if name_key(table.names[i]) not in stated]
 
 
 def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
@@ -114,7 +108,7 @@ def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
 def _degrees(table: Table, column: int, doubts: Doubts, options: PatternFiles) -> Floats:
     angles = table.numbers(column)
     unit = options.angle_unit or phase_unit_in(table.names[column])
-    if unit is None and 0 < np.abs(angles).max() <= ONE_TURN_RAD:
+    if unit is None and 0 < np.abs(angles).max() <= ONE_TURN:
         choices = option("angle_unit", "rad", "deg")
         doubts.doubt(f"{table.title(column)} lies within ±2π, so add {choices}")
         unit = "rad"

@@ -65,6 +65,10 @@ class Table:
             raise self.header_error(f"the column {name} appears twice")
         return found[0] if found else None
 
+    def matching(self, pattern: str | re.Pattern[str]) -> list[int]:
+        """The columns whose whole name matches, once it is in lower case with no punctuation."""
+        return [i for i, name in enumerate(self.names) if re.fullmatch(pattern, name_key(name))]
+
     def column(self, name: str) -> int:
         """The position of a column that must be there."""
         if (position := self.find(name)) is None:
