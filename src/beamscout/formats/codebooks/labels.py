@@ -4,6 +4,7 @@ import re
 
 from beamscout.formats.codebooks.source import Source
 from beamscout.formats.doubts import option
+from beamscout.formats.options import Ids
 from beamscout.formats.tables.dialect import REAL, is_number, is_word, name_key
 from beamscout.formats.tables.table import Label, Table
 
@@ -32,19 +33,17 @@ def framed(source: Source, table: Table) -> tuple[Table, int | None]:
     is_heading = words[0] and (
         NAME_COLUMN.fullmatch(key) or ELEMENT.fullmatch(key) or not any(words[1:])
     )
-    if ids is not None:
-        has_top, has_side = ids in (True, "row"), ids in (True, "column") or words[0]
-    elif len(table) > 1 and (is_heading or corner == ""):
+    if ids is None and len(table) > 1 and (is_heading or corner == ""):
         if corner == "" and not all(len(set(line)) == len(line) for line in (top, left)):
             raise table.error(0, "column 1 is empty")
-        has_top = has_side = True
-    else:
-        has_top, has_side = _unstated_ids(source, top, left, words[0])
-    if has_top:
+        ids = True
+    elif ids is None:
+        ids = _unstated_ids(source, top, left, words[0])
+    if ids in (True, "row"):
         if len(table) == 1:
             raise table.header_error("the table has no rows below its ids")
         table = table.headed_by(top)
-    return table, 0 if has_side else None
+    return table, 0 if ids in (True, "column") or words[0] else None
 
 
 def name_column(table: Table) -> int | None:
@@ -53,25 +52,23 @@ def name_column(table: Table) -> int | None:
     return min(found, key=lambda i: is_number(str(table.cells[i].iloc[0])), default=None)
 
 
-def _unstated_ids(
-    source: Source, top: list[Label], left: list[Label], has_names: bool
-) -> tuple[bool, bool]:
+def _unstated_ids(source: Source, top: list[Label], left: list[Label], has_names: bool) -> Ids:
     """By convention there are none. A first row or column that could be ids is a doubt."""
     elements, rows, columns = source.array.elements, len(left), len(top) - has_names
     if rows > 1 and _count(top[1:]) and (has_names or _count(left[1:])):
-        choice, found = "true", (True, True)
+        found: Ids = True
     elif has_names or min(rows, columns) == 1:
-        return False, has_names
+        return False
     elif _could_be_ids(left, top, elements):
-        choice, found = "column", (False, True)
+        found = "column"
     elif _could_be_ids(top, left, elements):
-        choice, found = "row", (True, False)
+        found = "row"
     else:
-        return False, False
-    if elements not in (rows - found[0], len(top) - found[1]):
-        return False, has_names
-    what = "row and column" if all(found) else choice
-    source.doubt(f"the first {what} could be ids or values; add {option('ids', choice, False)}")
+        return False
+    if elements not in (rows - (found != "column"), len(top) - (found != "row")):
+        return False
+    what = "row and column" if found is True else found
+    source.doubt(f"the first {what} could be ids or values; add {option('ids', found, False)}")
     return found
 
 
