@@ -6,6 +6,7 @@ import numpy as np
 
 from beamscout.core.array import AntennaArray
 from beamscout.core.types import Array, Complexes
+from beamscout.formats.axes import arranged, positions
 from beamscout.formats.codebooks.options import Axis
 from beamscout.formats.codebooks.phases import weights_of
 from beamscout.formats.codebooks.source import Source, Stored
@@ -92,11 +93,8 @@ def _fits(shape: tuple[int, ...], axes: list[Axis], array: AntennaArray) -> bool
 
 
 def _arranged(values: Array, axes: list[Axis]) -> Array:
-    order = sorted(
-        range(len(axes)), key=lambda i: ("beam", "row", "column", "element").index(axes[i])
-    )
-    grid = (1, 1, *(values.shape[i] for i in order if axes[i] == "beam"))[-2:]
-    return values.transpose(order).reshape(*grid, -1)
+    grid = (1, 1, *(values.shape[i] for i in positions(axes, "beam")))[-2:]
+    return arranged(values, axes, ["beam", "row", "column", "element"]).reshape(*grid, -1)
 
 
 def _could_be_meant(rival: Complexes, usual: Complexes) -> bool:

@@ -1,12 +1,12 @@
 """Which of an array's axes are links, instants, subcarriers and the two ends' elements."""
 
-import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import permutations
 from pathlib import Path
 from typing import Literal, cast, get_args
 
 from beamscout.core.errors import InputError
+from beamscout.formats.axes import length, spread
 from beamscout.formats.doubts import as_yaml, option
 
 Axis = Literal["link", "time", "subcarrier", "bs", "ue", "re_im"]
@@ -18,10 +18,6 @@ Sizes = dict[Axis, int]
 among them, as any length above 1, only if the scenario expects that axis."""
 
 MOST_AXES = 12
-
-
-def length(name: Axis, axes: Axes, shape: tuple[int, ...]) -> int:
-    return math.prod(size for axis, size in zip(axes, shape, strict=True) if axis == name)
 
 
 def matrix_axes(
@@ -68,11 +64,8 @@ def misfits(axes: Axes, shape: tuple[int, ...], sizes: Sizes) -> str:
 
 
 def _spread(names: Sequence[Axis], shape: tuple[int, ...]) -> Iterator[Axes]:
-    """Each way to lay the names over the axes, of which those of length 1 may go without one."""
-    ones = [index for index, size in enumerate(shape) if size == 1]
-    for unnamed in combinations(ones, spare) if (spare := len(shape) - len(names)) >= 0 else ():
-        named = dict(zip(sorted({*range(len(shape))} - {*unnamed}), names, strict=True))
-        yield tuple(named[index] if size > 1 else None for index, size in enumerate(shape))
+    for axes in spread(names, shape):
+        yield tuple(axis if size > 1 else None for axis, size in zip(axes, shape, strict=True))
 
 
 def _from_sizes(file: Path, shape: tuple[int, ...], sizes: Sizes) -> Axes:
@@ -86,8 +79,7 @@ def _from_sizes(file: Path, shape: tuple[int, ...], sizes: Sizes) -> Axes:
         and ("subcarrier" not in sizes or length("subcarrier", each, long) in (1, subcarriers))
     ]
     if len(choices) == 1:
-        in_turn = iter(choices[0])
-        return tuple(next(in_turn) if size > 1 else None for size in shape)
+        return next(_spread(choices[0], shape))
     options = option("axes", *map(list, choices[:4]))
     if not choices:
         options = (

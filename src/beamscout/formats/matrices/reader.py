@@ -12,10 +12,11 @@ import numpy as np
 from beamscout.core.errors import InputError
 from beamscout.core.types import Array, Complexes
 from beamscout.formats.account import account
+from beamscout.formats.axes import arranged, length, positions
 from beamscout.formats.binary import MAX_NUMBERS
 from beamscout.formats.doubts import as_yaml
 from beamscout.formats.matrices.arrays import DiskArray, open_array
-from beamscout.formats.matrices.axes import AXES, Axes, Axis, Sizes, length, matrix_axes
+from beamscout.formats.matrices.axes import AXES, Axes, Axis, Sizes, matrix_axes
 
 BLOCK_NUMBERS = 2**21
 """This many are read at once, since one link's may be spread all through the file."""
@@ -35,14 +36,9 @@ class Layout:
         return length(name, self.axes, self.shape)
 
     @cached_property
-    def order(self) -> list[int]:
-        """The array's axes in the order of `AXES`. Those with no name count as axes of links."""
-        return sorted(range(len(self.axes)), key=lambda i: AXES.index(self.axes[i] or "link"))
-
-    @cached_property
     def outer(self) -> list[int]:
         """The axes of links and of time, along which blocks are cut."""
-        return [axis for axis in self.order if self.axes[axis] in (None, "link", "time")]
+        return positions(self.axes, None, "link", "time")
 
     @cached_property
     def block(self) -> tuple[int, ...]:
@@ -64,9 +60,8 @@ class Layout:
 
     def arranged(self, values: Array) -> Array:
         """A box of whole snapshots as (links, instants, subcarriers, BS elements, UE elements)."""
-        sizes = [length(name, self.axes, values.shape) for name in AXES]
-        parts = values.transpose(self.order).reshape(sizes)
-        return parts[..., 0] + 1j * parts[..., 1] if sizes[-1] == 2 else parts[..., 0]
+        parts = arranged(values, self.axes, AXES)
+        return parts[..., 0] + 1j * parts[..., 1] if parts.shape[-1] == 2 else parts[..., 0]
 
 
 @dataclass(frozen=True)

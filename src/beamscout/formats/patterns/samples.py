@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from beamscout.core.types import Floats
+from beamscout.formats.axes import arranged
 from beamscout.formats.binary import read_numbers
 from beamscout.formats.codebooks.angles import ANGLE_SUFFIX, OTHER_ANGLE
 from beamscout.formats.codebooks.phases import ONE_TURN, phase_unit_in
@@ -135,12 +136,11 @@ def array_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
             f"an array has no angles; add {option('azimuth_range_deg', ['FIRST', 'LAST'])}, and "
             "`zenith_range_deg` if, and only if, it has an axis of zeniths"
         )
-    sizes = dict(zip(axes, values.shape, strict=True))
-    values = values.transpose([axes.index(name) for name in order if name in axes])
+    values = arranged(values, axes, order)
     first, last = options.zenith_range_deg or (90.0, 90.0)
     zenith, azimuth = np.meshgrid(
-        np.linspace(first, last, sizes.get("zenith", 1)),
-        np.linspace(*options.azimuth_range_deg, sizes["azimuth"]),
+        np.linspace(first, last, values.shape[1]),
+        np.linspace(*options.azimuth_range_deg, values.shape[2]),
         indexing="ij",
     )
     title = options.variable or ""

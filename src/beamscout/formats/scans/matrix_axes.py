@@ -2,6 +2,7 @@
 
 from itertools import permutations
 
+from beamscout.formats.axes import spread
 from beamscout.formats.doubts import as_yaml
 from beamscout.formats.scans.matrix_ids import Matrix
 from beamscout.formats.scans.names import axis_in, shared_stem
@@ -79,11 +80,7 @@ def _doubt_sweeps(matrix: Matrix, usual: list[Axis], request: Request) -> list[A
 
 
 def _spread(axes: list[Axis], shape: tuple[int, ...], request: Request) -> Axes:
-    """`axes` over the axes of `shape`, of which those of length 1 may go without a name."""
-    spare = len(shape) - len(axes)
-    unnamed = [i for i, length in enumerate(shape) if length == 1][::-1][: max(spare, 0)]
-    if len(unnamed) != spare:
-        cause = f"the shape {shape} does not fit the axes {as_yaml(axes)}"
-        raise request.error(cause)
-    names = iter(axes)
-    return [None if i in unnamed else next(names) for i in range(len(shape))]
+    """`axes` over the axes of `shape`, of which the last ones of length 1 may go unnamed."""
+    if not (ways := list(spread(axes, shape))):
+        raise request.error(f"the shape {shape} does not fit the axes {as_yaml(axes)}")
+    return ways[-1]

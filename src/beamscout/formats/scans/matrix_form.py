@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from beamscout.core.types import Bools
+from beamscout.formats.axes import arranged
 from beamscout.formats.scans.long_arrays import doubt_bare_rows, numbered
 from beamscout.formats.scans.long_form import long_scans, with_row_columns
 from beamscout.formats.scans.matrix_axes import AXES, Axes, matrix_axes
@@ -94,9 +95,7 @@ def matrix_scans(matrix: Matrix, request: Request) -> Scans:
         for axis, own, size in zip(axes, ids, power.shape, strict=False)
         if axis
     }
-    every = [*beams, *(axis for axis in AXES if axis not in beams)]
-    power = power.reshape([len(beams[axis].ids) if axis in beams else 1 for axis in every])
-    power = np.ascontiguousarray(power.transpose([every.index(axis) for axis in AXES]))
+    power = np.ascontiguousarray(arranged(power, axes, AXES))
     names = [str(name) for name in beams["scan"].ids] if "scan" in beams else ["0"]
     layout = _in_words(axes, matrix)
     scans = Scans(power, unit, names, beams.get("ue"), beams.get("bs"), layout=layout)
