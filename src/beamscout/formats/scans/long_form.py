@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import get_args
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from beamscout.core.errors import InputError
 from beamscout.core.types import Bools, Floats, Ints
 from beamscout.formats.binary import MAX_NUMBERS
 from beamscout.formats.scans.names import unit_in
-from beamscout.formats.scans.options import POWER_COLUMNS, Beams, Passes, Request, Scans
+from beamscout.formats.scans.options import POWER_COLUMNS, Beams, Column, Passes, Request, Scans
 from beamscout.formats.scans.powers import linear_power
 from beamscout.formats.tables.dialect import natural_order
 from beamscout.formats.tables.table import Table
@@ -26,7 +28,6 @@ def long_scans(table: Table, request: Request) -> Scans:
     if request.form.check_values:
         _check_totals(table, found, request)
     (ue, ue_beams), (bs, bs_beams) = (_beams(table, found.get(f"{e}_beam")) for e in ("ue", "bs"))
-    times_s = _times_s(table, found["time_s"][0], request.timed) if "time_s" in found else None
     naming = found.get("scan") or (found.get("time_s", []) if request.timed else [])
     scan, names = _groups(table, found.get("pass", []) + naming)
 
@@ -55,70 +56,61 @@ def long_scans(table: Table, request: Request) -> Scans:
     matrices = np.full((len(names), *shape), np.nan)
     matrices.flat[places] = np.bincount(place, power[read]) / counts
 
-    starts = np.unique(scan, return_index=True)[1]
-    passes = None
-    if "pass" in found:
-        pass_of_row, pass_names = _groups(table, found["pass"])
-        passes = Passes(pass_of_row[starts], pass_names)
-    scan_times_s = None
-    if times_s is not None:
-        np.fmin.at(scan_times_s := times_s[starts], scan, times_s)
     layout = "a row per reading, ids from the file"
-    values_in = partial(table.value_of_each, group_of_row=scan, noun="scan")
-    return Scans(matrices, unit, names, ue_beams, bs_beams, passes, scan_times_s, layout, values_in)
+    scans = Scans(matrices, unit, names, ue_beams, bs_beams, layout=layout)
+    return with_scan_columns(scans, table, scan, request)
 
 
-def scan_columns(table: Table, key: str, request: Request) -> list[int]:
-    """Where a table has `pass` or `time_s`. A column that the user has named must be there."""
-    names = request.form.column_names()[key]
-    if key in request.form.columns:
-        return [table.column(name) for name in names]
-    return [] if (position := table.find(key)) is None else [position]
+def columns_for(table: Table, key: str, request: Request) -> list[int]:
+    """The columns that the user has named for `key`, which must be there, or else the one that
+    has that name, unless the user has named it for something else."""
+    stated, names = request.form.columns, request.form.column_names()
+    if key in stated:
+        return [table.column(name) for name in names[key]]
+    taken = [table.find(name) for each in stated for name in names[each]]
+    return [] if (position := table.find(key)) is None or position in taken else [position]
 
 
-def with_row_columns(scans: Scans, table: Table, request: Request) -> Scans:
-    """Scans of a row each, with what the table's other columns say of them."""
-    passes, times = (scan_columns(table, key, request) for key in ("pass", "time_s"))
-    return replace(
-        scans,
-        passes=Passes(*_groups(table, passes)) if passes else None,
-        times_s=_times_s(table, times[0], request.timed) if times else None,
-        column=partial(table.value_of_each, group_of_row=np.arange(len(table)), noun="scan"),
-    )
+def with_scan_columns(scans: Scans, table: Table, scan: Ints, request: Request) -> Scans:
+    """With what the table's other columns say of each scan. `scan` is that of each row."""
+    passes, times = (columns_for(table, key, request) for key in ("pass", "time_s"))
+    starts = np.unique(scan, return_index=True)[1]
+    if times and (times_s := _times_s(table, times[0], request.timed)) is not None:
+        np.fmin.at(earliest_s := times_s[starts], scan, times_s)
+        scans = replace(scans, times_s=earliest_s)
+    if passes:
+        pass_of_row, names = _groups(table, passes)
+        scans = replace(scans, passes=Passes(pass_of_row[starts], names))
+    return replace(scans, column=partial(table.value_of_each, group_of_row=scan, noun="scan"))
 
 
 def _find_columns(table: Table, request: Request) -> dict[str, list[int]]:
     """The positions of the columns that are there. One that the user has named must be."""
-    names = request.form.column_names()
-    found = {str(key): [table.column(name) for name in names[key]] for key in request.form.columns}
-    taken = {position for positions in found.values() for position in positions}
-    for key in names:
-        position = table.find(key)
-        if key not in found and position is not None and position not in taken:
-            found[key] = [position]
+    # The user's come first, so that the powers are those that the user has named.
+    keys = [*request.form.columns, *get_args(Column)]
+    found = {key: columns for key in keys if (columns := columns_for(table, key, request))}
     wanted = ["scan", "ue_beam", "bs_beam"]
-    positions = {position for each in found.values() for position in each}
-    left = [i for i, name in enumerate(table.names) if name and i not in positions]
+    taken = set(chain(*found.values()))
+    left = [i for i, name in enumerate(table.names) if name and i not in taken]
     unitless = [i for i in left if not unit_in(table.names[i])]
     has_power = found.keys() & POWER_COLUMNS or len(left) == 2
     if has_power and len(unitless) == 1 and not found.keys() & {"ue_beam", "bs_beam"}:
         _doubt_beam_column(table, unitless[0], request)
         found["bs_beam"] = unitless
-        positions.update(unitless)
         left.remove(unitless[0])
     if not found.keys() & POWER_COLUMNS:
         if len(left) == 1 and (unit := unit_in(table.names[left[0]])):
             found["rse" if unit == "linear" else "power_db"] = left
-            positions.update(left)
         else:
             wanted.append("power_dbm")
+    absent = [key for key in wanted if key not in found]
     try:
-        table.refuse_misspelt([key for key in wanted if key not in found], ignoring=positions)
+        table.refuse_misspelt(absent, ignoring=set(chain(*found.values())))
     except InputError as error:
         raise InputError(f"{error} Rename it, or {NAME_THE_COLUMNS}") from None
-    for keys in (POWER_COLUMNS, ("ue_beam", "bs_beam")):
-        if not found.keys() & keys:
-            cause = f"there is no column {' or '.join(keys)}; found {table.listing()}"
+    for needed in (POWER_COLUMNS, ("ue_beam", "bs_beam")):
+        if not found.keys() & needed:
+            cause = f"there is no column {' or '.join(needed)}; found {table.listing()}"
             otherwise = "" if found else ", or add `ids: true` if the header is a matrix's beams"
             raise table.header_error(f"{cause}; {NAME_THE_COLUMNS}{otherwise}")
     return found

@@ -8,7 +8,7 @@ import numpy as np
 from beamscout.core.types import Bools
 from beamscout.formats.axes import arranged
 from beamscout.formats.scans.long_arrays import doubt_bare_rows, numbered
-from beamscout.formats.scans.long_form import long_scans, with_row_columns
+from beamscout.formats.scans.long_form import long_scans, with_scan_columns
 from beamscout.formats.scans.matrix_axes import AXES, Axes, matrix_axes
 from beamscout.formats.scans.matrix_ids import Matrix, numeric_ids, text_matrix
 from beamscout.formats.scans.names import shared_stem, unit_in
@@ -100,7 +100,7 @@ def matrix_scans(matrix: Matrix, request: Request) -> Scans:
     layout = _in_words(axes, matrix)
     scans = Scans(power, unit, names, beams.get("ue"), beams.get("bs"), layout=layout)
     if axes[0] == "scan" and matrix.table is not None and len(matrix.table) == len(names):
-        return with_row_columns(scans, matrix.table, request)
+        return with_scan_columns(scans, matrix.table, np.arange(len(names)), request)
     return scans
 
 

@@ -9,7 +9,7 @@ from beamscout.core.types import Floats, Ints
 from beamscout.formats.files import quoted
 from beamscout.formats.options import Ids
 from beamscout.formats.scans.id_lines import could_be_ids, lies_apart
-from beamscout.formats.scans.long_form import scan_columns
+from beamscout.formats.scans.long_form import columns_for
 from beamscout.formats.scans.names import axis_in, stem, unit_in
 from beamscout.formats.scans.options import Request
 from beamscout.formats.tables.dialect import is_word
@@ -145,7 +145,7 @@ def _below_header(table: Table, stated: Ids | None, request: Request) -> Matrix:
     names = table.names
     if stated is False or stated == "column":
         raise table.header_error("`ids` says that the first row is readings, but it holds names")
-    passes, times = (scan_columns(table, key, request) for key in ("pass", "time_s"))
+    passes, times = (columns_for(table, key, request) for key in ("pass", "time_s"))
     columns = [i for i, name in enumerate(names) if has_digit(name) and i not in passes + times]
     if stated and 2 * len(columns) < len(names):
         columns = [i for i, name in enumerate(names) if name][stated is True and bool(names[0]) :]
