@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,6 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from beamscout.core.options import InputFile, Options
 from beamscout.formats.codebooks.options import MAX_BEAMS
 from beamscout.formats.options import listed, ours_first
+from beamscout.formats.tables.dialect import natural_order
 
 Column = Literal["beam", "azimuth", "zenith", "elevation", "gain"]
 Axis = Literal["beam", "zenith", "azimuth"]
@@ -24,14 +24,8 @@ def _expanded(names: Any) -> list[Any]:
         is_pattern = isinstance(name, str | Path) and "\0" not in str(name)
         is_pattern = is_pattern and not os.path.isfile(name)
         found = glob.glob(os.path.expanduser(name)) if is_pattern else []
-        files += sorted(found, key=numbers_by_value) or [name]
+        files += sorted(found, key=natural_order) or [name]
     return files
-
-
-def numbers_by_value(name: str) -> list[str | int]:
-    """A key that sorts 2 before 10. A minus sign counts only where a name starts with it."""
-    parts = re.split(r"(^-\d+|\d+)", name)
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 class PatternFiles(Options):

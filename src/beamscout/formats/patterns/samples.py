@@ -13,9 +13,9 @@ from beamscout.formats.codebooks.phases import ONE_TURN, phase_unit_in
 from beamscout.formats.doubts import Doubts, as_yaml, option
 from beamscout.formats.files import quoted
 from beamscout.formats.options import listed
-from beamscout.formats.patterns.options import Axis, Column, PatternFiles, numbers_by_value
+from beamscout.formats.patterns.options import Axis, Column, PatternFiles
 from beamscout.formats.scans.names import stem
-from beamscout.formats.tables.dialect import name_key
+from beamscout.formats.tables.dialect import name_key, natural_order
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table, has_digit
 
@@ -99,7 +99,7 @@ def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
         raise table.header_error("there is no column of gains")
     numbered = {column: table.names[column] for column in others if has_digit(table.names[column])}
     if len(numbered) > 1 and len(set(map(stem, numbered.values()))) == 1:
-        return sorted(numbered, key=lambda column: numbers_by_value(numbered[column]))
+        return sorted(numbered, key=lambda column: natural_order(numbered[column]))
     if len(others) > 1:
         one, all_of = option("columns", {"gain": names[0]}), option("columns", {"gain": names[:8]})
         doubts.doubt(f"several columns could be the gain; add {one}, or {all_of} for a beam each")

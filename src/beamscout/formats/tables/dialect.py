@@ -90,10 +90,15 @@ def complex_of(plain: str) -> complex:
     return complex(plain.replace(" ", "").replace("+-", "-").replace("i", "j"))
 
 
-def natural_order(text: str) -> tuple[float, list[str]]:
-    """A key that sorts numbers by value, and then names with `b2` before `b10`."""
-    value = float(text.replace(",", ".").replace("−", "-")) if REAL.fullmatch(text) else math.inf
-    return value, [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+def natural_order(text: str) -> tuple[float, list[str | int]]:
+    """A key that sorts numbers by value, and then names with `b2` before `b10`.
+
+    Within a name, a minus sign counts only at the start, since `beam-2` has a hyphen.
+    """
+    text = text.replace("−", "-")
+    value = float(text.replace(",", ".")) if REAL.fullmatch(text) else math.inf
+    parts = re.split(r"(^-\d{1,30}|\d{1,30})", text)
+    return value, [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def meant_as(name: str, known: Collection[str]) -> str | None:
