@@ -12,3 +12,7 @@ def account(file: str | PathLike[str], text: str) -> None:
     The command line prints it. A program sees it on the logger `beamscout.formats`, at INFO.
     """
     log.info("%s: %s", file, text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

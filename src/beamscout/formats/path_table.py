@@ -10,7 +10,7 @@ import numpy as np
 from beamscout.core.output import Output
 from beamscout.core.types import Complexes, Floats, Ints
 from beamscout.formats import path_doubts
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.files import naming
 from beamscout.formats.path_extras import (
     MAX_GAIN_DB,
@@ -169,10 +169,6 @@ def write_path_table(paths: "DataFrame", file: str | Path, *, force: bool = Fals
     file = Path(file)
     with naming(file), Output(file.parent, force=force).text(file.name) as stream:
         paths.to_csv(stream, index=False, float_format="%.10g", lineterminator="\n")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _snapshots(table: Table, link: Ints, time_s: Floats) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook, Ids
 from beamscout.core.errors import suggestion
 from beamscout.core.types import Array, Floats
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.binary import array_shapes, is_binary, main_arrays, read_array
 from beamscout.formats.codebooks import angles, labels, ns3, tables
 from beamscout.formats.codebooks.axes import beam_grid
@@ -42,11 +42,10 @@ def read_codebook(
         if constant_modulus:
             codebook = _evened_out(source, codebook)
     rows, columns = codebook.shape
-    count = f"{rows} × {columns}" if rows > 1 else columns
+    beams = f"{rows} × {columns} beams" if rows > 1 else counted(columns, "beam")
+    size = f"{beams} of {counted(array.elements, 'element')}"
     names = "counted from 0" if codebook.ids is None else "ids from the file"
-    elements = f"{array.elements} element{'s' * (array.elements > 1)}"
-    beams = f"{count} beam{'s' * (codebook.size > 1)} of {elements}"
-    account(file, ", ".join([beams, *source.notes, names]))
+    account(file, ", ".join([size, *source.notes, names]))
     return codebook
 
 

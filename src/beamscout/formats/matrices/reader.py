@@ -11,7 +11,7 @@ import numpy as np
 
 from beamscout.core.errors import InputError
 from beamscout.core.types import Array, Complexes
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.axes import arranged, length, positions
 from beamscout.formats.binary import MAX_NUMBERS
 from beamscout.formats.doubts import as_yaml
@@ -146,7 +146,7 @@ def _surveyed(file: Path, array: DiskArray | Array, layout: Layout, check_values
 
 
 def _described(layout: Layout) -> str:
-    parts = [f"{layout['link']:,} link{'s' * (layout['link'] > 1)}"]
+    parts = [counted(layout["link"], "link")]
     parts += [f"{layout['time']:,} instants"] * (layout["time"] > 1)
     parts += [f"{count:,} subcarriers" if (count := layout["subcarrier"]) > 1 else "narrowband"]
     parts += [f"{layout['bs']:,} BS × {layout['ue']:,} UE elements"]

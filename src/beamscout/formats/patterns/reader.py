@@ -9,7 +9,7 @@ import numpy as np
 
 from beamscout.core.codebook import Ids
 from beamscout.core.codebook.patterns import PatternCodebook
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.binary import is_binary
 from beamscout.formats.doubts import Doubts, option
 from beamscout.formats.patterns.grid import mean_gain, on_one_grid
@@ -49,7 +49,7 @@ def read_patterns(options: PatternFiles) -> PatternCodebook:
     angles += f", zeniths {zeniths[0]:.1f}° to {zeniths[-1]:.1f}°" * (len(zeniths) > 1)
     peak = f"a peak of {10 * np.log10(codebook.full_gain):.1f} dBi"
     names = "counted from 0" if ids is None else "ids from the file"
-    count = f"{len(beams):,} pattern{'s' * (len(beams) > 1)}"
+    count = counted(len(beams), "pattern")
     account(doubts.file, ", ".join([count, angles, f"{UNIT_NAMES[unit]} {scaling}", peak, names]))
     return replace(codebook, ids=ids)
 

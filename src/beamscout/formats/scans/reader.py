@@ -10,7 +10,7 @@ import numpy as np
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
 from beamscout.core.errors import InputError
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.binary import MAX_NUMBERS, is_binary, read_numbers
 from beamscout.formats.context import KEYS, rows_named, value_columns
 from beamscout.formats.files import quoted
@@ -103,9 +103,7 @@ def _in_words(scans: Scans) -> str:
     size = f"{count:,} scans of {beams}" if count > 1 else beams
     if scans.passes and len(scans.passes.names) > 1:
         size += f" in {len(scans.passes.names):,} passes"
-    return (
-        f"{size}, {scans.layout}, {readings:,} reading{'s' * (readings != 1)}, {UNITS[scans.unit]}"
-    )
+    return f"{size}, {scans.layout}, {counted(readings, 'reading')}, {UNITS[scans.unit]}"
 
 
 def _doubt_first_id(scans: Scans, known: dict[str, Codebook | None], request: Request) -> None:

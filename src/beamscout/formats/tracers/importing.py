@@ -8,10 +8,10 @@ import pandas as pd
 
 from beamscout.core.errors import InputError
 from beamscout.core.output import Output
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.files import checked_options
 from beamscout.formats.path_extras import RANGE_COLUMNS
-from beamscout.formats.path_table import POSITION_COLUMNS, counted, write_path_table
+from beamscout.formats.path_table import POSITION_COLUMNS, write_path_table
 from beamscout.formats.tracers.gathering import gather
 from beamscout.formats.tracers.rays import ImportOptions
 from beamscout.formats.tracers.sionna import SOURCE, read_sionna
