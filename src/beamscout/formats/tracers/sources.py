@@ -1,10 +1,11 @@
 """Which files of a source to read, with which reader, and which of them make a series in time."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from beamscout.core.errors import InputError
@@ -98,24 +99,17 @@ class Source:
 
 
 def _files_in(root: Path) -> dict[Path, Format]:
-    named = (
-        file
-        for file in root.rglob("*")
-        if any(kind.pattern.fullmatch(file.name) for kind in FORMATS)
-        and file.parent.name != NOT_PATHS
-        # macOS keeps a file's attributes in another, named `._…`, on other systems' disks.
-        and not file.name.startswith("._")
-    )
-    ordered = sorted(
-        named, key=lambda f: ([*map(natural_order, f.parent.parts)], natural_order(f.name))
-    )
+    listings = {Path(folder): [*inner, *names] for folder, inner, names in os.walk(root)}
     files: dict[Path, Format] = {}
-    for _, group in groupby(ordered, lambda file: file.parent):
-        held = list(group)
-        kind = next(kind for kind in FORMATS if any(kind.pattern.fullmatch(f.name) for f in held))
-        # DeepMIMO v4 may hold one array both as `.mat` and as `.npz`.
-        by_stem = {file.stem: file for file in held if kind.pattern.fullmatch(file.name)}
-        files |= dict.fromkeys(by_stem.values(), kind)
+    for folder in sorted(listings, key=lambda folder: [*map(natural_order, folder.parts)]):
+        # macOS keeps a file's attributes in another, named `._…`, on other systems' disks.
+        names = [name for name in listings[folder] if not name.startswith("._")]
+        for kind in FORMATS if folder.name != NOT_PATHS else ():
+            if held := sorted(filter(kind.pattern.fullmatch, names), key=natural_order):
+                # DeepMIMO v4 may hold one array both as `.mat` and as `.npz`.
+                by_stem = {Path(name).stem: folder / name for name in held}
+                files |= dict.fromkeys(by_stem.values(), kind)
+                break
     if not files:
         raise InputError.at(root, None, f"the folder has no paths to import: no {KNOWN}")
     folders = {kind.name: file.parent for file, kind in files.items()}
