@@ -85,6 +85,13 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def trimmed(items: list[Any]) -> list[Any]:
+    """Cells, or rows, without the empty ones that a spreadsheet leaves at the end."""
+    while items and not items[-1]:
+        items.pop()
+    return items
+
+
 def complex_of(plain: str) -> complex:
     """A complex number as NumPy, pandas or MATLAB writes it."""
     return complex(plain.replace(" ", "").replace("+-", "-").replace("i", "j"))

@@ -13,7 +13,7 @@ import numpy as np
 from beamscout.core.errors import InputError
 from beamscout.core.types import Ints
 from beamscout.formats.files import quoted, read_lines
-from beamscout.formats.tables.dialect import Dialect, is_number, is_word, name_key
+from beamscout.formats.tables.dialect import Dialect, is_number, is_word, name_key, trimmed
 from beamscout.formats.tables.workbook import is_workbook, sheet_lines
 
 HEADER_WITHIN_LINES = 100
@@ -56,9 +56,7 @@ class Layout:
         header = _named_header(head, known, usual)
         is_matrix = header is None
         header, start = _matrix_start(head, usual) if header is None else (header, header + 1)
-        names = [] if header is None else head[header]
-        while names and not names[-1]:
-            names.pop()
+        names = [] if header is None else trimmed(head[header])
         width = len(names) or len(head[start]) or 1
         if width > MAX_COLUMNS:
             raise InputError.at(file, start + 1, f"a table has at most {MAX_COLUMNS:,} columns")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.formats.files import check_readable, decoding, quoted
-from beamscout.formats.tables.dialect import name_key
+from beamscout.formats.tables.dialect import name_key, trimmed
 
 SUFFIXES = (".xlsx", ".xlsm")
 
@@ -40,9 +40,7 @@ def _used_sheets(file: Path) -> dict[str, list[list[str]]]:
         warnings.simplefilter("ignore")  # They concern styles and charts, which are not read.
         for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # Some programs store wrong ones.
-            rows = [_cells(row) for row in sheet.iter_rows(values_only=True)]
-            while rows and not rows[-1]:
-                rows.pop()
+            rows = trimmed([_cells(row) for row in sheet.iter_rows(values_only=True)])
             if rows:
                 sheets[sheet.title] = rows
     return sheets
@@ -63,10 +61,7 @@ def _only_sheet(file: Path, sheets: dict[str, list[list[str]]], known: Collectio
 
 
 def _cells(row: Iterable[object]) -> list[str]:
-    cells = ["" if cell is None else " ".join(str(cell).split()) for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return trimmed(["" if cell is None else " ".join(str(cell).split()) for cell in row])
 
 
 def _line(cells: list[str], width: int) -> str:
