@@ -38,15 +38,15 @@ def decoding(file: Path, fault: str = "") -> Iterator[None]:
         raise InputError.at(file, None, f"this is cut off, {fault} ({error})") from None
 
 
-def check_readable(file: Path) -> None:
-    """Refuse what is absent, not a plain file, empty or past the size limit."""
+def check_readable(file: Path, *, any_size: bool = False) -> None:
+    """Refuse what is absent, not a plain file, empty or, unless `any_size`, past the limit."""
     with naming(file):
         size = file.stat().st_size
     if not file.is_file():
         raise InputError.at(file, None, "this is a folder or a device, not a file")
     if size == 0:
         raise InputError.at(file, None, "the file is empty")
-    if size > MAX_FILE_BYTES:
+    if size > MAX_FILE_BYTES and not any_size:
         raise InputError.at(file, None, f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
 
 

@@ -24,7 +24,7 @@ from beamscout.formats.binary import (
     npy_header,
     read_numbers,
 )
-from beamscout.formats.files import MAX_FILE_BYTES, decoding, naming
+from beamscout.formats.files import MAX_FILE_BYTES, check_readable, decoding
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
 COMPLEX_FIELDS = (("real", "imag"), ("re", "im"), ("r", "i"))
@@ -74,9 +74,7 @@ def open_array(file: Path, variable: str | None) -> DiskArray | Array:
     suffix = file.suffix.lower()
     if suffix not in (".npy", ".npz", ".mat", *HDF5_SUFFIXES):
         raise InputError.at(file, None, "matrices are read from .npy, .npz, .mat and .h5 files")
-    with naming(file):
-        if not file.stat().st_size:
-            raise InputError.at(file, None, "the file is empty")
+    check_readable(file, any_size=True)
     if suffix == ".npy":
         if variable is not None:
             raise InputError.at(file, None, "a .npy file holds one array, so remove `variable`")
