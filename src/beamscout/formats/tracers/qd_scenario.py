@@ -25,6 +25,9 @@ class Scenario:
         self.file, self._options = file, options
         source = _settings_file(file)
         self._settings = None if source is None else _settings(source)
+        self._carrier_hz = options.carrier_hz(file, (self._settings or {}).get(CARRIER))
+        if self._carrier_hz is None and self._settings is not None:
+            self._carrier_hz = DEFAULT_CARRIER_HZ
         self._tracks_m = {node: _points_m(track) for node, track in _track_files(source).items()}
         starts = _starts_file(file)
         self._starts_m = np.zeros((0, 3)) if starts is None else _points_m(starts)
@@ -45,7 +48,7 @@ class Scenario:
         if steps := stated or self._divisions:
             return blocks if blocks % steps else steps
         if blocks > 1 and self._options.step_ms is None:
-            carrier = "" if self._carrier_hz() else " Add --carrier-ghz in any case."
+            carrier = "" if self._carrier_hz else " Add --carrier-ghz in any case."
             cause = (
                 f"its {blocks:,} blocks may be instants or the nodes' several arrays, and no "
                 f"{SETTINGS_NAME} says which. Add --step-ms if they are instants, --steps 1 if "
@@ -56,12 +59,11 @@ class Scenario:
 
     def carrier_and_step(self, steps: int) -> tuple[float, float | None]:
         """In Hz and seconds, for a link of so many steps. One refusal asks for all that lacks."""
-        carrier_hz, step_s = self._carrier_hz(), None
+        carrier_hz, step_s = self._carrier_hz, None
         is_timed = self._options.step_ms is not None
-        if carrier_hz is None or (self._settings is None and steps > 1 and not is_timed):
-            needed = ["--carrier-ghz"] * (not carrier_hz) + ["--step-ms"] * (
-                steps > 1 and not is_timed
-            )
+        lacks_step = self._settings is None and steps > 1 and not is_timed
+        if carrier_hz is None or lacks_step:
+            needed = ["--carrier-ghz"] * (carrier_hz is None) + ["--step-ms"] * lacks_step
             cause = f"there is no {SETTINGS_NAME} beside it or in its scenario's Input folder"
             raise InputError.at(self.file, None, f"{cause}; add {' and '.join(needed)}")
         if self._settings is not None and not is_timed:
@@ -80,12 +82,6 @@ class Scenario:
         if track is not None and (len(track) == 1 or len(track) >= steps):
             return track[:steps]
         return self._starts_m[node] if steps == 1 and 0 <= node < len(self._starts_m) else None
-
-    def _carrier_hz(self) -> float | None:
-        if self._settings is None:
-            return self._options.carrier_hz(self.file, None)
-        stated_hz = self._options.carrier_hz(self.file, self._settings.get(CARRIER))
-        return stated_hz or DEFAULT_CARRIER_HZ
 
 
 def scenario_files(file: Path) -> list[Path]:
