@@ -1,5 +1,6 @@
 """Sionna RT's `Paths` objects. Sionna itself is never imported: the caller has it."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ SOURCE = Path("Sionna paths")
 """Stands for a file's name in messages."""
 
 
-def read_sionna(paths: Any, options: ImportOptions, step: int, steps: int) -> list[Rays]:
+def read_sionna(paths: Any, options: ImportOptions, step: int, steps: int) -> Iterator[Rays]:
     if not hasattr(paths, "cir"):
         raise InputError(
             f"expected the Paths of Sionna RT's PathSolver, not {type(paths).__name__}"
@@ -43,7 +44,7 @@ def read_sionna(paths: Any, options: ImportOptions, step: int, steps: int) -> li
     )
     sources, targets = _numpy(paths, "sources"), _numpy(paths, "targets")
     points_m = _points_m(paths)
-    names, found = list(map(str, range(receivers))), []
+    names = list(map(str, range(receivers)))
     for tx in range(transmitters):
         # Sionna pads with paths of no gain and a delay of −1.
         rx, path = np.nonzero((delay_s[:, tx] >= 0) & gain[:, :, tx].any(axis=0))
@@ -51,7 +52,7 @@ def read_sionna(paths: Any, options: ImportOptions, step: int, steps: int) -> li
         if not (points_m is None or sources is None or targets is None):
             ranges = ranges_m(sources[:, tx], points_m[rx, tx, path], targets.T[rx])
         own = np.vstack([values[:, rx, tx, path], ranges, *polar[1:, :, rx, tx, path]])
-        rays = Rays(
+        yield Rays(
             SOURCE,
             str(tx),
             names,
@@ -63,8 +64,6 @@ def read_sionna(paths: Any, options: ImportOptions, step: int, steps: int) -> li
             tx_m=None if sources is None else sources[:, tx],
             rx_m=None if targets is None else targets.T,
         )
-        found.append(rays)
-    return found
 
 
 def _is_vh(paths: Any) -> bool:
