@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from beamscout.core.errors import InputError
 from beamscout.formats.path_table import read_path_table
+from beamscout.study.scenario.table_files import with_saved_tables
 
 BARE = "gain_db,ue_azimuth_deg,bs_azimuth_deg"
 
@@ -103,13 +105,17 @@ def test_a_table_has_one_carrier_in_ghz(tmp_path, name, second, message):
         read(tmp_path, f"{BARE},{name}", "-90,0,30,28", f"-95,5,40,{second}")
 
 
+def read_frame(frame):
+    return read_path_table(Path(with_saved_tables(frame, None, "file")))
+
+
 def test_a_dataframe_is_read_as_its_file_is_and_is_left_as_it_was(tmp_path):
     saved = read(tmp_path, f"link,{BARE},delay_ns", "b,-20,10,30,5", "a,-40,20,40,6", "b,-60,0,9,7")
     frame = pd.read_csv(tmp_path / "paths.csv")
     for form in (frame, frame.set_index("link"), frame.convert_dtypes(), frame.set_axis([9, 3, 3])):
-        before, table = form.copy(), read_path_table(form)
+        before, table = form.copy(), read_frame(form)
         assert table.links == ["b", "a"]
         np.testing.assert_equal(vars(table.series), vars(saved.series))
         pd.testing.assert_frame_equal(form, before)
-    with pytest.raises(InputError, match="the DataFrame, row 2: delay_ns is negative"):
-        read_path_table(frame.assign(delay_ns=[5, -1, 7]))
+    with pytest.raises(InputError, match="line 3: delay_ns is negative"):
+        read_frame(frame.assign(delay_ns=[5, -1, 7]))

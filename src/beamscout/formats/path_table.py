@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from beamscout.core.output import Output
 from beamscout.core.types import Complexes, Floats, Ints
 from beamscout.formats import path_doubts
 from beamscout.formats.account import account, counted
-from beamscout.formats.files import naming
 from beamscout.formats.path_extras import (
     MAX_GAIN_DB,
     POLARIZATION_COLUMNS,
@@ -22,9 +19,6 @@ from beamscout.formats.path_extras import (
 )
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 PATH_COLUMNS = (
     "gain_db",
@@ -106,9 +100,9 @@ class PathTable(Sequence[PathSeries]):
         return self.series.part(*self.link_starts[index : index + 2])
 
 
-def read_path_table(source: "Path | DataFrame", *, check_values: bool = True) -> PathTable:
+def read_path_table(file: Path, *, check_values: bool = True) -> PathTable:
     """`check_values=False` accepts values that look impossible, such as a negative delay."""
-    table = read_table(source, (*KNOWN_COLUMNS, *OPTIONAL_COLUMNS), labels=["link"])
+    table = read_table(file, (*KNOWN_COLUMNS, *OPTIONAL_COLUMNS), labels=["link"])
     optional = [column for name in OPTIONAL_COLUMNS if (column := table.find(name)) is not None]
     table.refuse_misspelt(KNOWN_COLUMNS, ignoring=optional)
     link, links = _links(table, check_values)
@@ -162,13 +156,6 @@ def _links(table: Table, check_values: bool) -> tuple[Ints, list[Label]]:
     if (named := table.find("link")) is None:
         return np.zeros(len(table), int), [0]
     return table.labels(named, totals=check_values)
-
-
-def write_path_table(paths: "DataFrame", file: str | Path, *, force: bool = False) -> None:
-    """Write a DataFrame with a path table's columns, to ten significant digits."""
-    file = Path(file)
-    with naming(file), Output(file.parent, force=force).text(file.name) as stream:
-        paths.to_csv(stream, index=False, float_format="%.10g", lineterminator="\n")
 
 
 def _snapshots(table: Table, link: Ints, time_s: Floats) -> tuple[Ints, Ints]:

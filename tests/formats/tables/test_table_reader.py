@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from beamscout.core.errors import InputError
 from beamscout.formats import files
-from beamscout.formats.path_table import read_path_table, write_path_table
+from beamscout.formats.path_table import read_path_table
+from beamscout.formats.tracers.importing import write_path_table
 
 CLEAN = """\
 link,gain_db,phase_deg,ue_azimuth_deg,bs_azimuth_deg

@@ -45,7 +45,7 @@ def test_a_series_keeps_its_dead_steps_through_playback(tmp_path, writer):
     step = {} if writer in (qd_json, qd_trace) else {"step_ms": 500}
     table = beamscout.import_paths(tmp_path, tmp_path / "paths.csv", **step)
     assert table.time_s.tolist() == [0, 0.5, 1, 1.5]
-    assert read_path_table(table)[0].ue_position_m.tolist() == [UE_M] * 4
+    assert read_path_table(tmp_path / "paths.csv")[0].ue_position_m.tolist() == [UE_M] * 4
     channel = {"model": "paths", "file": tmp_path / "paths.csv", "wavefront": "plane"}
     ends = {"link": {"beam_squint": False}, "ue": {"antennas": [4, 1]}, "bs": {"antennas": [4, 1]}}
     link = Setup.model_validate(

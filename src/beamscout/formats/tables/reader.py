@@ -3,7 +3,7 @@
 import io
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,20 +12,14 @@ from beamscout.formats.tables.dialect import Dialect, name_key
 from beamscout.formats.tables.layout import Layout
 from beamscout.formats.tables.table import MISSING, Table
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 FRAME = Path("the DataFrame")
 """Stands for a file's name in messages."""
 
 
 def read_table(
-    file: "Path | DataFrame",
-    known: Collection[str] = (),
-    labels: Collection[str] = (),
-    sheet: str | None = None,
+    file: Path, known: Collection[str] = (), labels: Collection[str] = (), sheet: str | None = None
 ) -> Table:
-    """Read a table, however a person or a spreadsheet has saved it: text, `.xlsx` or a DataFrame.
+    """Read a table, however a person or a spreadsheet has saved it, as text or as `.xlsx`.
 
     The header is the line with the most `known` names. Where no line has one, the table is a
     matrix, which need have no header, and in which a row of bare separators is a row of gaps.
@@ -34,8 +28,6 @@ def read_table(
     """
     import pandas as pd
 
-    if isinstance(file, pd.DataFrame):
-        return frame_table(file)
     layout = Layout.of(file, known, sheet)
     dialect, names, width = layout.dialect, layout.names, layout.width
     keys = {name_key(name) for name in labels}

@@ -9,9 +9,9 @@ import pandas as pd
 from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.formats.account import account, counted
-from beamscout.formats.files import checked_options
+from beamscout.formats.files import checked_options, naming
 from beamscout.formats.path_extras import RANGE_COLUMNS
-from beamscout.formats.path_table import POSITION_COLUMNS, write_path_table
+from beamscout.formats.path_table import POSITION_COLUMNS
 from beamscout.formats.tracers.gathering import gather
 from beamscout.formats.tracers.rays import ImportOptions
 from beamscout.formats.tracers.sionna import SOURCE, read_sionna
@@ -49,6 +49,13 @@ def from_sionna(
     )
     table = gather(SOURCE, found, settings)
     return _delivered(table, SOURCE, _described(table, settings), out, force)
+
+
+def write_path_table(paths: pd.DataFrame, file: str | Path, *, force: bool = False) -> None:
+    """Write a DataFrame with a path table's columns, to ten significant digits."""
+    file = Path(file)
+    with naming(file), Output(file.parent, force=force).text(file.name) as stream:
+        paths.to_csv(stream, index=False, float_format="%.10g", lineterminator="\n")
 
 
 def _claim(out: str | Path | None, inputs: Iterable[Path], force: bool) -> None:
