@@ -58,9 +58,8 @@ def read_lines(file: Path) -> list[str]:
         with naming(file):
             text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError.at(
-            file, error.object.count(b"\n", 0, error.start) + 1, wrong_kind
-        ) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError.at(file, line, wrong_kind) from None
     if (position := text.find("\0")) >= 0:
         raise InputError.at(file, text.count("\n", 0, position) + 1, wrong_kind)
     return text.split("\n")
@@ -78,10 +77,8 @@ def checked_options(kind: type[Settings], options: dict[str, Any]) -> Settings:
         return kind.model_validate(options)
     except ValidationError as errors:
         error = errors.errors()[0]
-        name, cause = (
-            ".".join(map(str, error["loc"][:2])),
-            error["msg"].removeprefix("Value error, "),
-        )
+        name = ".".join(map(str, error["loc"][:2]))
+        cause = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
             cause = f"there is no such option; {suggestion(name, kind.model_fields)}"
         raise InputError(f"{name}: {cause}" if name else cause) from None

@@ -82,10 +82,8 @@ def _doubt_totals(table: Table, columns: dict[str, Floats]) -> None:
 def _doubt_values(table: Table, columns: dict[str, Floats]) -> None:
     """Values that no path has, such as those that mark a path as absent."""
     gain_db, (least, most) = columns["gain_db"], LIKELY_GAINS_DB
-    is_path, absent = (
-        gain_db > -np.inf,
-        "remove a row that is no path, or give it a gain_db of -inf",
-    )
+    is_path = gain_db > -np.inf
+    absent = "remove a row that is no path, or give it a gain_db of -inf"
     if (delay_ns := columns.get("delay_ns")) is not None:
         _doubt(table, is_path & (delay_ns < -DELAY_ROUNDING_NS), f"delay_ns is negative; {absent}")
     _doubt(table, gain_db > most, f"gain_db is above +{most:g} dB; a loss needs a minus sign")

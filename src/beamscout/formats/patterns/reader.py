@@ -88,9 +88,7 @@ def _unit(beams: list[Samples], options: PatternFiles, doubts: Doubts) -> Unit:
     unit: Unit | None = options.unit
     if unit is None and named in ("db", "dbm"):
         unit = "dbi" if "dbi" in title or "gain" in title else "db"
-    elif unit is None and (
-        named == "linear" or 0 <= values.min(initial=0) <= values.max(initial=0) <= 1
-    ):
+    elif unit is None and (named == "linear" or ((values >= 0) & (values <= 1)).all()):
         unit = "linear"
     elif unit is None:
         if named or values.min() >= 0:
@@ -100,12 +98,10 @@ def _unit(beams: list[Samples], options: PatternFiles, doubts: Doubts) -> Unit:
     if unit == "linear":
         if (is_wrong := (values < 0) | np.isinf(values)).any():
             raise doubts.error(f"a linear gain cannot be {values[is_wrong][0]:g}")
-    elif (
-        is_wrong := (values > POSSIBLE_DB[1]) | (values < POSSIBLE_DB[0]) & np.isfinite(values)
-    ).any():
-        cause = f"no gain is {values[is_wrong][0]:g} dB; leave a missing value blank"
-        if options.check_values or values.max() > POSSIBLE_DB[1]:
-            raise doubts.error(cause)
+        return unit
+    is_too_low = options.check_values & np.isfinite(values) & (values < POSSIBLE_DB[0])
+    if (is_wrong := is_too_low | (values > POSSIBLE_DB[1])).any():
+        raise doubts.error(f"no gain is {values[is_wrong][0]:g} dB; leave a missing value blank")
     return unit
 
 
@@ -114,11 +110,8 @@ def _from_broadside(beams: list[Samples], options: PatternFiles, doubts: Doubts)
     least, most = azimuths.min(), azimuths.max()
     if most - least > 360.01:
         raise doubts.error(f"its azimuths, from {least:g}° to {most:g}°, go round more than once")
-    if (
-        options.broadside_deg is None
-        and least >= HALF_TURN_DEG[0]
-        and 90 < most <= HALF_TURN_DEG[1]
-    ):
+    is_half_turn = least >= HALF_TURN_DEG[0] and 90 < most <= HALF_TURN_DEG[1]
+    if is_half_turn and options.broadside_deg is None:
         choices = option("broadside_deg", 90, 0)
         doubts.doubt(f"its azimuths run from {least:g}° to {most:g}°, so add {choices}")
     return [

@@ -62,10 +62,8 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
     gains = found["gain"] or _only_gains(table, others, doubts)
     if found["beam"] and len(gains) > 1:
         raise table.header_error("with a column of beams, only one column can be the gain")
-    azimuth, zenith = (
-        _degrees(table, found["azimuth"][0], doubts, options),
-        np.full(len(table), 90.0),
-    )
+    azimuth = _degrees(table, found["azimuth"][0], doubts, options)
+    zenith = np.full(len(table), 90.0)
     for role in ("zenith", "elevation"):
         for column in found[role]:
             zenith = _degrees(table, column, doubts, options)

@@ -48,12 +48,10 @@ def numeric_ids(
             if not are_like_readings(values):
                 return True
             found = True  # The first pair may just not have been sounded.
-    elif (
-        found
-        and not is_text
-        and _suspected(values[int(found != "column") :, int(found != "row") :])
-    ):
-        return False  # A computed ramp, whose every line is as regular as its first.
+    elif found and not is_text:
+        within = values[int(found != "column") :, int(found != "row") :]
+        if _suspected(within):
+            return False  # A computed ramp, whose every line is as regular as its first.
     if found:
         doubt_ids(found, request, line)
     return found
@@ -79,11 +77,8 @@ def _suspected(values: Floats) -> Ids:
         return False
     inner = values[1:, 1:]
     top, side = could_be_ids(values[0, 1:], inner), could_be_ids(values[1:, 0], inner)
-    if (
-        (top and side)
-        or (top and lies_apart(values[1:, 0], inner))
-        or (side and lies_apart(values[0, 1:], inner))
-    ):
+    top_apart, side_apart = lies_apart(values[0, 1:], inner), lies_apart(values[1:, 0], inner)
+    if (top and (side or side_apart)) or (side and top_apart):
         return True
     row, column = could_be_ids(values[0], values[1:]), could_be_ids(values[:, 0], values[:, 1:])
     if row != column:

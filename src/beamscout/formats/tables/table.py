@@ -83,11 +83,8 @@ class Table:
         absent = [name for name in known if self.find(name) is None]
         keys = {name_key(name) for name in known}
         for i, name in enumerate(self.names):
-            if (
-                i not in ignoring
-                and name_key(name) not in keys
-                and (meant := meant_as(name, absent))
-            ):
+            is_unknown = i not in ignoring and name_key(name) not in keys
+            if is_unknown and (meant := meant_as(name, absent)):
                 raise self.header_error(f"unknown column {quoted(name)}; did you mean '{meant}'?")
 
     def numbers(self, column: int, *, gaps: bool = False, zero_db: bool = False) -> Floats:
@@ -99,10 +96,8 @@ class Table:
             values = np.array([self._number(row, column, cell) for row, cell in enumerate(cells)])
         if not gaps:
             self.refuse(np.isnan(values), f"{self.title(column)} is empty or NaN")
-        self.refuse(
-            np.isposinf(values) if zero_db else np.isinf(values),
-            f"{self.title(column)} is infinite",
-        )
+        is_infinite = np.isposinf(values) if zero_db else np.isinf(values)
+        self.refuse(is_infinite, f"{self.title(column)} is infinite")
         return values
 
     def readings(self, columns: Iterable[int]) -> Floats:
@@ -126,11 +121,8 @@ class Table:
             ]
         blank = np.array([label == "" for label in labels] + [True])
         self.refuse(blank[codes], f"{self.title(column)} is empty")
-        if (
-            totals
-            and TOTAL.fullmatch(str(labels[-1]))
-            and (codes == len(labels) - 1).argmax() == len(self) - 1 > 0
-        ):
+        is_last_new = len(self) > 1 and codes[-1] > codes[:-1].max()
+        if totals and is_last_new and TOTAL.fullmatch(str(labels[-1])):
             raise self.error(-1, "this looks like a spreadsheet's row of totals; remove it")
         position = {label: index for index, label in enumerate(dict.fromkeys(labels))}
         return np.array([position[label] for label in labels])[codes], list(position)

@@ -48,18 +48,11 @@ def read_v2(file: Path, options: ImportOptions) -> Iterator[Rays]:
         at = np.array(starts)[user] + 4 * path
     angles = departure[at + 1], departure[at + 2], arrival[at + 1], arrival[at + 2]
     values = np.stack([response[at + 3] - sent_dbm, response[at + 1], response[at + 2], *angles])
-    yield Rays(
-        file,
-        tx,
-        _numbered(0, len(counts)),
-        values,
-        user,
-        carrier_hz=carrier_hz,
-        tx_m=_v2_positions_m(stations_file, slice(int(tx) - 1, int(tx)))
-        if options.transmitter == "ue"
-        else None,
-        rx_m=_v2_positions_m(users_file, slice(0, len(counts))),
-    )
+    station = slice(int(tx) - 1, int(tx))
+    tx_m = _v2_positions_m(stations_file, station) if options.transmitter == "ue" else None
+    rx_m = _v2_positions_m(users_file, slice(0, len(counts)))
+    names = _numbered(0, len(counts))
+    yield Rays(file, tx, names, values, user, carrier_hz=carrier_hz, tx_m=tx_m, rx_m=rx_m)
 
 
 def read_v3(file: Path, options: ImportOptions) -> Iterator[Rays]:
@@ -92,6 +85,10 @@ def _v2_files(file: Path) -> list[Path]:
     parts = f"{tx}.DoD", f"{tx}.DoA", "Loc", "TX_Loc"
     files = [file.with_name(f"{scenario}.{part}.mat") for part in parts]
     return [*files, parameters_file(file, f"{scenario}.params.mat")]
+
+
+def _v3_files(file: Path) -> list[Path]:
+    return [parameters_file(file, V3_PARAMETERS)]
 
 
 def _v2_positions_m(file: Path, rows: slice) -> Floats | None:
@@ -147,10 +144,4 @@ def expecting(file: Path, version: str) -> AbstractContextManager[None]:
 
 
 DEEPMIMO_V2 = Format("DeepMIMO v2", V2_NAME, read_v2, _v2_files, _in_scene_folder)
-DEEPMIMO_V3 = Format(
-    "DeepMIMO v3",
-    V3_NAME,
-    read_v3,
-    lambda file: [parameters_file(file, V3_PARAMETERS)],
-    _is_v3_scene,
-)
+DEEPMIMO_V3 = Format("DeepMIMO v3", V3_NAME, read_v3, _v3_files, _is_v3_scene)

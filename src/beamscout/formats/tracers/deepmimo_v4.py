@@ -49,16 +49,10 @@ def read_v4(file: Path, options: ImportOptions) -> Iterator[Rays]:
     if has_points and tx_m is not None and rx_m is not None:
         points_m = _points_m(file, power.shape)[others[user], path]
         values = np.vstack([values, rows.ranges_m(tx_m, points_m, rx_m[others[user]])])
-    yield Rays(
-        file,
-        tx,
-        [f"{rx_set}_{number}" for number in others],
-        _corrected(values, source, tracer, carrier_hz),
-        user,
-        carrier_hz=carrier_hz,
-        tx_m=tx_m,
-        rx_m=None if rx_m is None else rx_m[others],
-    )
+    values = _corrected(values, source, tracer, carrier_hz)
+    names = [f"{rx_set}_{number}" for number in others]
+    rx_m = None if rx_m is None else rx_m[others]
+    yield Rays(file, tx, names, values, user, carrier_hz=carrier_hz, tx_m=tx_m, rx_m=rx_m)
 
 
 def _corrected(values: Floats, source: Path, tracer: Any, carrier_hz: float | None) -> Floats:

@@ -100,9 +100,8 @@ class Rays:
 
     def __post_init__(self) -> None:
         # A gain of −inf dB is how some sources write a path that carries nothing.
-        wrong = ~np.isfinite(self.values[1:TX_RANGE_M]).all(axis=0) | ~(
-            self.values[GAIN_DB] < np.inf
-        )
+        is_finite = np.isfinite(self.values[PHASE_DEG:TX_RANGE_M]).all(axis=0)
+        wrong = ~(is_finite & (self.values[GAIN_DB] < np.inf))
         if wrong.any():
             receiver = self.receivers[np.broadcast_to(self.receiver, wrong.shape)[wrong.argmax()]]
             cause = f"a path from {self.tx} to {receiver} has a NaN or an infinite value"
