@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from scipy.io import savemat
 
 from beamscout import InputError
@@ -30,6 +31,19 @@ def from_text(text, **options):
     with open("p.csv", "w") as stream:
         stream.write(text.replace(" ", "\n") + "\n")
     return read("p.csv", **options)
+
+
+def test_columns_of_gain_go_by_their_numbers_values():
+    codebook = from_text("azimuth_deg,0.5,-0.25,0.25 -30,1,2,3 30,4,5,6", unit="dbi")
+    assert codebook.ids == ("-0.25", "0.25", "0.5")
+
+
+def test_a_suggested_option_is_yaml_whatever_a_column_is_called():
+    text = "az_deg,Co[dB],Cross[dB] -30,-1,-22 30,-4,-25"
+    with pytest.raises(InputError, match="several columns could be the gain") as refusal:
+        from_text(text)
+    suggested = yaml.safe_load(str(refusal.value).split("`")[1])
+    assert len(from_text(text, **suggested)) == 1
 
 
 def test_every_form_gives_the_same_beams():

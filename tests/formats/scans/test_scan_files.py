@@ -325,3 +325,14 @@ def test_a_row_per_sweep_may_have_its_own_name_for_the_pass(tmp_path):
     assert read(tmp_path, text, columns={"pass": "Drive"})[0].passes.names == ["7", "9"]
     with pytest.raises(InputError, match="no column Lap"):
         read(tmp_path, text, columns={"pass": "Lap"})
+
+
+@pytest.mark.parametrize("minus", "-−")
+def test_negative_angles_with_a_unit_are_in_order_of_angle(tmp_path, minus):
+    ids, dbm = [f"{minus}30deg", f"{minus}10deg", "10deg", "30deg"], [-70.5, -61, -82, -93.5]
+    rows = "".join(f"{name},{power}\n" for name, power in zip(ids, dbm, strict=True))
+    matrix = f"{','.join(ids)}\n{','.join(map(str, dbm))}\n"
+    for content in (f"bs_beam,power_dbm\n{rows}", matrix):
+        scans, _, bs = read(tmp_path, content, bs=4 if content is matrix else None)
+        assert bs.ids == tuple(ids)
+        assert 10 * np.log10(scans.power.ravel()) == pytest.approx(dbm)
