@@ -53,7 +53,8 @@ def option(name: str, *values: Any) -> str:
     >>> option("ids", True, "row")
     '`ids: true` or `ids: row`'
     """
-    return " or ".join(f"`{name}: {as_yaml(value)}`" for value in values)
+    *others, last = (f"`{name}: {as_yaml(value)}`" for value in values)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def as_yaml(value: Any) -> str:

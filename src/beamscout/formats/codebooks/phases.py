@@ -100,7 +100,7 @@ def _without_unit(source: Source, real: Floats) -> Complexes:
         cause = f"whole numbers {span} could be a phase shifter's codes"
         return _doubt_codes(source, real, cause, otherwise=", or `unit: deg`")
     if real.any() and _step_like_radians(source, real):
-        others = f"{option('unit', 'turns')}, {option('unit', 'weights', 'deg')}"
+        others = option("unit", "turns", "weights", "deg")
         source.doubt(
             f"values {span} look like radians; add {option('unit', 'rad')}, or else {others}"
         )

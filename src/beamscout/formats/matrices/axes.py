@@ -80,12 +80,12 @@ def _from_sizes(file: Path, shape: tuple[int, ...], sizes: Sizes) -> Axes:
     ]
     if len(choices) == 1:
         return next(_spread(choices[0], shape))
-    options = option("axes", *map(list, choices[:4]))
-    if not choices:
+    if choices:
+        options = option("axes", *map(list, choices[:4]))
+    else:
         options = (
             f"`axes`, with one of {', '.join(AXES)} for each, and check that the BS has "
             f"{sizes['bs']:,} antennas and the UE {sizes['ue']:,}"
         )
-    raise InputError.at(
-        file, None, f"its shape {shape} does not say what its axes are; add {options}"
-    )
+    cause = f"its shape {shape} does not say what its axes are"
+    raise InputError.at(file, None, f"{cause}; add {options}")
