@@ -336,3 +336,10 @@ def test_negative_angles_with_a_unit_are_in_order_of_angle(tmp_path, minus):
         scans, _, bs = read(tmp_path, content, bs=4 if content is matrix else None)
         assert bs.ids == tuple(ids)
         assert 10 * np.log10(scans.power.ravel()) == pytest.approx(dbm)
+
+
+@pytest.mark.parametrize(("corner", "unit"), [("time_s", "s"), ("ue_beam", "[deg]"), ("ue", "°")])
+def test_a_row_of_units_is_not_the_title_of_the_rows(tmp_path, corner, unit):
+    text = f"{corner},Beam 1,Beam 2\n{unit},-,-\n0.5,-70.5,-61\n1.5,-71.5,-63\n"
+    with pytest.raises(InputError, match="line 2: this looks like a row of units"):
+        read(tmp_path, text)

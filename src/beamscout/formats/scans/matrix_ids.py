@@ -1,5 +1,6 @@
 """A matrix's readings, and the row and the column of ids that may frame them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +17,8 @@ from beamscout.formats.tables.dialect import is_word
 from beamscout.formats.tables.table import Label, Table, distinct_labels, has_digit
 
 WHAT = {True: "row and column", "row": "row", "column": "column"}
+UNIT = re.compile(r"[(\[]?([mµμun]?s|sec(onds)?|deg(rees?)?|°|rad(ians?)?)[)\]]?\s*", re.I)
+"""That of a time or an angle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,6 +194,9 @@ def _title_below_corner(table: Table, columns: list[int], side: int) -> str | No
     first, *ids = map(str, table.cells[side])
     if not ids or table.cells[columns].iloc[0].notna().any():
         return None
+    if UNIT.fullmatch(first):
+        # Taken for the rows' title, it would make the corner the columns', and swap the axes.
+        raise table.error(0, "this looks like a row of units; remove it")
     are_titles = all(is_word(each) and not has_digit(each) for each in (first, table.names[side]))
     return first if axis_in(first) or (are_titles and all(map(has_digit, ids))) else None
 
