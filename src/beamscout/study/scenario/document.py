@@ -1,6 +1,7 @@
 """A scenario's plain data, which remembers where each key was written."""
 
 import copy
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from beamscout.core.errors import InputError
+from beamscout.formats.files import naming
 
 Key = tuple[str | int, ...]
 
@@ -31,18 +33,15 @@ class Document:
 
     @classmethod
     def read(cls, file: Path) -> "Document":
-        try:
+        with naming(file):
             if file.stat().st_size > MAX_BYTES:
                 raise InputError.at(file, None, f"a scenario is at most {MAX_BYTES // 1024} KiB")
             content = file.read_bytes()
+        try:
             lines, data = _lines(content), _yaml().load(content)
-        except OSError as error:
-            raise InputError.at(file, None, error.strerror or "cannot be read") from None
         except YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             raise InputError.at(file, mark and mark.line + 1, yaml_problem(error)) from None
-        except InputError:
-            raise
         except ValueError as error:
             raise InputError.at(file, None, f"a value cannot be read: {error}") from None
         if data is None:
@@ -62,9 +61,13 @@ class Document:
                 return f"{self.source}, line {self.lines[parent]}"
         return self.source
 
-    def error(self, key: Key, cause: str) -> InputError:
+    def where(self, key: Key) -> str:
+        """A key's place and its dotted name, with which a message about it starts."""
         name = ".".join(part for part in key if isinstance(part, str))
-        return InputError(": ".join(filter(None, [self.place(key), name, cause])))
+        return f"{self.place(key)}: {name}" if name else self.place(key)
+
+    def error(self, key: Key, cause: str) -> InputError:
+        return InputError(f"{self.where(key)}: {cause}")
 
     def without(self, *keys: str) -> "Document":
         """A copy that can be changed freely."""
@@ -102,6 +105,23 @@ def unshared(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [unshared(item) for item in value]
     return value.tolist() if type(value).__module__ == "numpy" else value
+
+
+def described(value: Any) -> str:
+    """Tells data apart. Objects from Python may print alike, so each counts as itself."""
+    return repr(value) + json.dumps(value, skipkeys=True, default=id)
+
+
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value at the bottom of nested lists and mappings, with the nearest key above it."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from leaves(item, str(name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item, key)
+    else:
+        yield key, value
 
 
 class _TooLarge(MarkedYAMLError):
