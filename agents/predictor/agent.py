@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from beamscout.agents.learners.trained.classifier import SHARPNESS, BeamClassifier, log_chances
+from beamscout.agents.learners.trained.classifier import BeamClassifier, log_chances, network_output
+from beamscout.agents.learners.trained.examples import SHARPNESS
 from beamscout.agents.predictor.history import USUAL_DB, candidates, levels_db, recent_strength
 from beamscout.agents.sounding.patterns import Plan, raster, spread
 from beamscout.agents.sounding.readings import Readings, best_pair
@@ -54,7 +55,7 @@ class Predictor(Trainable):
 
     def train(self, dataset: Dataset) -> Model:
         from beamscout.agents.learners.mlp.adam import one_thread
-        from beamscout.agents.predictor.network import ScoringNetwork
+        from beamscout.agents.learners.trained.dense_network import ScoringNetwork
 
         task, rng, model = dataset.task, dataset.task.rng, dict[str, Any]()
         is_partial = task.budget < task.exhaustive_slots
@@ -109,13 +110,11 @@ class Predictor(Trainable):
         earlier = self._past_db[: self.history - 1] if task.block else []
         self._past_db = [levels_db(seen), *earlier]
         past_db = np.array([self._past_db])
-        (chosen,), (values,) = candidates(past_db, self.candidates, self.history)
-        for layer in range(3):
-            values = np.maximum(values, 0) if layer else values
-            values = values @ model[f"weights{layer}"] + model[f"biases{layer}"]
+        (chosen,), (inputs,) = candidates(past_db, self.candidates, self.history)
+        levels = network_output(model, inputs)
         # The other pairs follow the candidates, by their strength, which is at most 1.
         scores = recent_strength(past_db)[0].astype(float)
-        scores[chosen] = 2 + values[:, 0] - values.min()
+        scores[chosen] = 2 + levels[:, 0] - levels.min()
         scores = scores.reshape(task.shape)
         return Decision(*best_pair(scores), scores=scores)
 

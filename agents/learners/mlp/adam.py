@@ -48,8 +48,20 @@ class FlatAdam:
         """`values`, on the device that holds the weights."""
         return torch.from_numpy(values).to(self.weights.device)
 
+    def forward(self, inputs: torch.Tensor) -> list[torch.Tensor]:
+        """The input of each dense ReLU layer, and then the last one's output.
+
+        Those layers are the last pairs in `layers`. If another layer comes first, `inputs` is its
+        output, which gets its ReLU here.
+        """
+        outputs = [inputs]
+        for place in range(len(self.layers) % 2, len(self.layers), 2):
+            below = outputs[-1].relu_() if place else inputs
+            outputs.append(torch.addmm(self.layers[place + 1], below, self.layers[place]))
+        return outputs
+
     def backward(self, outputs: list[torch.Tensor], delta: torch.Tensor) -> torch.Tensor:
-        """Set the gradients of the dense ReLU layers, which are the last pairs in `layers`.
+        """Set the gradients of the dense ReLU layers.
 
         `outputs` holds each one's input, and `delta` is the gradient at the last one's output. It
         returns the gradient before them, and before the ReLU of any layer that comes first.

@@ -55,7 +55,7 @@ class Network(FlatAdam):
 
     def backpropagate(self, ue: Tensor, bs: Tensor, targets: Tensor) -> Tensor:
         """Set `gradient` to that of the batch's mean squared error, and return its errors."""
-        outputs = self._forward(self._embedded(ue, bs))
+        outputs = self.forward(self._embedded(ue, bs))
         errors = outputs.pop().sub_(targets)
         delta = self.backward(outputs, errors * (2 / len(errors)))
         first = self.layer_gradients[0].zero_()
@@ -72,7 +72,7 @@ class Network(FlatAdam):
         with one_thread():
             ue, bs = self.layers[0].split(list(self.shape))
             rows = [
-                self._forward((some[:, None] + bs).flatten(0, 1))[-1]
+                self.forward((some[:, None] + bs).flatten(0, 1))[-1]
                 for some in ue.split(max(1, ACTIVATIONS_AT_ONCE // bs.numel()))
             ]
             return torch.cat(rows).view(self.shape).cpu().numpy().astype(float)
@@ -82,15 +82,8 @@ class Network(FlatAdam):
         with one_thread():
             rows = self.tensor(pairs + np.array([0, self.shape[0]]))
             at_once = ACTIVATIONS_AT_ONCE // self.layers[0].shape[1]
-            parts = [self._forward(self._embedded(*some.T))[-1] for some in rows.split(at_once)]
+            parts = [self.forward(self._embedded(*some.T))[-1] for some in rows.split(at_once)]
             return torch.cat(parts).view(-1).cpu().numpy().astype(float)
 
     def _embedded(self, ue: Tensor, bs: Tensor) -> Tensor:
         return self.layers[0].index_select(0, ue).add_(self.layers[0].index_select(0, bs))
-
-    def _forward(self, first: Tensor) -> list[Tensor]:
-        """Every layer's output, from the first layer's before its ReLU."""
-        outputs = [first]
-        for weights, bias in zip(self.layers[1::2], self.layers[2::2], strict=True):
-            outputs.append(torch.addmm(bias, outputs[-1].relu_(), weights))
-        return outputs

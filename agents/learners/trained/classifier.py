@@ -142,14 +142,20 @@ def jittered(values: Floats, deviation: float, rng: np.random.Generator) -> Floa
     return values + deviation * rng.standard_normal(values.shape, np.float32)
 
 
-def end_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> list[Floats]:
-    """`ln P(u)` and `ln P(b)`, each (links, beams), by the layers whose names begin with `name`."""
+def network_output(model: Mapping[str, Array], inputs: Floats, name: str = "") -> Floats:
+    """The output of the trained layers whose names begin with `name`. It needs no PyTorch."""
     values, layer = inputs, 0
     while f"{name}weights{layer}" in model:
         values = np.maximum(values, 0) if layer else values
         values = values @ model[f"{name}weights{layer}"] + model[f"{name}biases{layer}"]
         layer += 1
-    return [log_shares(end) for end in np.split(values.astype(float), [int(model["ue_beams"])], 1)]
+    return values
+
+
+def end_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> list[Floats]:
+    """`ln P(u)` and `ln P(b)`, each (links, beams), by the layers whose names begin with `name`."""
+    logits = network_output(model, inputs, name).astype(float)
+    return [log_shares(end) for end in np.split(logits, [int(model["ue_beams"])], 1)]
 
 
 def link_inputs(

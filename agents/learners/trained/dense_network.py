@@ -1,4 +1,4 @@
-"""The classifier's network while it trains, in PyTorch."""
+"""The classifier's and the predictor's networks while they train, in PyTorch."""
 
 from itertools import pairwise
 
@@ -31,17 +31,29 @@ class DenseNetwork(FlatAdam):
         super().__init__(parts, device)
         self.heads = heads
 
+    def loss_gradient(self, logits: Tensor, labels: Tensor) -> Tensor:
+        """That of the batch's summed cross-entropy, with respect to the last layer's output."""
+        chances = [head.softmax(1) for head in logits.split_with_sizes(self.heads, 1)]
+        return torch.cat(chances, 1).sub_(labels)
+
     def backpropagate(self, inputs: Tensor, labels: Tensor) -> Tensor:
-        """Set the gradient of the batch's summed cross-entropy, and return that of `inputs`."""
-        outputs = [inputs]
-        for weights, biases in zip(self.layers[:-2:2], self.layers[1:-2:2], strict=True):
-            outputs.append(torch.addmm(biases, outputs[-1], weights).relu_())
-        logits = torch.addmm(self.layers[-1], outputs[-1], self.layers[-2])
-        delta = torch.cat([head.softmax(1) for head in logits.split_with_sizes(self.heads, 1)], 1)
-        return self.backward(outputs, delta.sub_(labels))
+        """Set `gradient` to that of the batch's loss, and return that of `inputs`."""
+        *outputs, logits = self.forward(inputs.flatten(0, -2))
+        return self.backward(outputs, self.loss_gradient(logits, labels))
 
     def arrays(self) -> dict[str, Floats]:
         return {
             f"{('weights', 'biases')[place % 2]}{place // 2}": layer.cpu().numpy().copy()
             for place, layer in enumerate(self.layers)
         }
+
+
+class ScoringNetwork(DenseNetwork):
+    """Gives each candidate a level. Only their differences are fitted, by least squares.
+
+    The inputs are (examples, candidates, inputs), and the labels (examples, candidates).
+    """
+
+    def loss_gradient(self, logits: Tensor, labels: Tensor) -> Tensor:
+        errors = logits.view_as(labels) - labels
+        return (errors - errors.mean(1, keepdim=True)).view(-1, 1)
