@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from beamscout.agents.learners.trained.classifier import BeamClassifier, log_chances, network_output
+from beamscout.agents.learners.trained import classifier
 from beamscout.agents.learners.trained.examples import SHARPNESS
 from beamscout.agents.predictor.history import USUAL_DB, candidates, levels_db, recent_strength
 from beamscout.agents.sounding.patterns import Plan, raster, spread
@@ -54,7 +54,7 @@ class Predictor(Trainable):
         return options | {"slots": min(task.budget, task.exhaustive_slots), "chains": task.chains}
 
     def train(self, dataset: Dataset) -> Model:
-        from beamscout.agents.learners.mlp.adam import one_thread
+        from beamscout.agents.learners.mlp.adam import schedule
         from beamscout.agents.learners.trained.dense_network import ScoringNetwork
 
         task, rng, model = dataset.task, dataset.task.rng, dict[str, Any]()
@@ -63,22 +63,20 @@ class Predictor(Trainable):
         seen = _as_reported(dataset, (ue, bs))
         if is_partial:
             sounded = _places(task, (ue, bs))
-            classifier = _classifier(BeamClassifier.steps, len(seen))
-            learnt = classifier.train(seen.reshape(dataset.rse.shape), sounded, None, rng)
+            learner = classifier.BeamClassifier(
+                steps=_steps(classifier.BeamClassifier.steps, len(seen))
+            )
+            learnt = learner.train(seen.reshape(dataset.rse.shape), sounded, None, rng)
             model = {SET_B + name: values for name, values in learnt.items()}
             seen = np.array([_filled_in(model, sweep[sounded]) for sweep in seen])
         later_db = levels_db(dataset.rse.reshape(len(dataset), -1))
         examples = zip(*self._examples(levels_db(seen), later_db, dataset.groups), strict=True)
         inputs, labels = map(np.concatenate, examples)
         network = ScoringNetwork([inputs.shape[2], WIDTH, WIDTH], (1, 0), rng)
-        decay = DECAY_EXAMPLES / len(inputs)
-        with one_thread():
-            for share in _classifier(self.steps, len(inputs)).schedule():
-                batch = rng.integers(len(inputs), size=BATCH_SIZE)
-                network.backpropagate(network.tensor(inputs[batch]), network.tensor(labels[batch]))
-                network.step(share * STEP_SIZE)
-                network.weights *= 1 - share * STEP_SIZE * decay
-        return model | network.arrays() | {"ue": ue, "bs": bs}
+        batches = classifier.random_batches(inputs, labels, BATCH_SIZE, rng)
+        step_sizes = STEP_SIZE * schedule(_steps(self.steps, len(inputs)), classifier.WARM_UP)
+        model |= network.fitted(batches, step_sizes, DECAY_EXAMPLES / len(inputs))
+        return model | {"ue": ue, "bs": bs}
 
     def _examples(
         self, seen_db: Floats, later_db: Floats, groups: Ints
@@ -111,7 +109,7 @@ class Predictor(Trainable):
         self._past_db = [levels_db(seen), *earlier]
         past_db = np.array([self._past_db])
         (chosen,), (inputs,) = candidates(past_db, self.candidates, self.history)
-        levels = network_output(model, inputs)
+        levels = classifier.network_output(model, inputs)
         # The other pairs follow the candidates, by their strength, which is at most 1.
         scores = recent_strength(past_db)[0].astype(float)
         scores[chosen] = 2 + levels[:, 0] - levels.min()
@@ -119,8 +117,8 @@ class Predictor(Trainable):
         return Decision(*best_pair(scores), scores=scores)
 
 
-def _classifier(steps: int, examples: int) -> BeamClassifier:
-    return BeamClassifier(steps=min(steps, ceil(MOST_PASSES * examples / BATCH_SIZE)))
+def _steps(most: int, examples: int) -> int:
+    return min(most, ceil(MOST_PASSES * examples / BATCH_SIZE))
 
 
 def _places(task: Task, plan: Plan) -> Ints:
@@ -140,4 +138,4 @@ def _as_reported(dataset: Dataset, plan: Plan) -> Floats:
 def _filled_in(model: Model, rse: Floats) -> Floats:
     """Every pair's energy, up to a common factor, as the classifier's labels stand for it."""
     own = {name.removeprefix(SET_B): x for name, x in model.items() if name.startswith(SET_B)}
-    return np.exp(log_chances(own, rse).ravel() / SHARPNESS)
+    return np.exp(classifier.log_chances(own, rse).ravel() / SHARPNESS)

@@ -24,6 +24,15 @@ def one_thread(autograd: bool = False) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+def schedule(steps: int, warm_up: float) -> Floats:
+    """Each step's size, as a share of the nominal one.
+
+    It rises over the share `warm_up` of the steps, and falls to zero by the last.
+    """
+    done = (np.arange(steps) + 0.5) / steps
+    return np.minimum(done / warm_up, 1) * (1 - done)
+
+
 class FlatAdam:
     """A network's weights and gradients, with each layer's as a view of one flat vector.
 

@@ -83,6 +83,7 @@ class MLPLearner(IterativeLearner):
     def iterate(
         self, pairs: Ints, targets: Floats, shape: tuple[int, int], rng: np.random.Generator
     ) -> Iterator[Progress]:
+        from beamscout.agents.learners.mlp.adam import schedule
         from beamscout.agents.learners.mlp.network import Network
 
         if reason := self.missing_device():
@@ -90,8 +91,7 @@ class MLPLearner(IterativeLearner):
         network = Network(shape, self, rng)
         usual = min(max(len(targets) // BATCHES_PER_EPOCH, SMALLEST_BATCH), LARGEST_BATCH)
         batches = network.batches(pairs, targets, self.batch_size or usual, rng)
-        done = (np.arange(self.steps) + 0.5) / self.steps
-        step_sizes = self.step_size * np.minimum(done / self.warm_up, 1) * (1 - done)
+        step_sizes = self.step_size * schedule(self.steps, self.warm_up)
         for some in np.array_split(step_sizes, min(REPORTS, self.steps)):
             cost = network.descend(batches, some)
             yield Progress(network.steps, cost, network.matrix, network.entries)

@@ -83,24 +83,14 @@ class BeamClassifier:
         rng: np.random.Generator,
     ) -> dict[str, Array]:
         """The layers of a new network, after a step on each batch of inputs and labels."""
-        from beamscout.agents.learners.mlp.adam import one_thread
+        from beamscout.agents.learners.mlp.adam import schedule
         from beamscout.agents.learners.trained.dense_network import DenseNetwork
 
         network = DenseNetwork(self.sizes(inputs), shape, rng, self.device)
-        with one_thread():
-            for share, batch in zip(self.schedule(), batches, strict=False):
-                network.backpropagate(*map(network.tensor, batch))
-                network.step(share * self.step_size)
-        return network.arrays()
+        return network.fitted(batches, self.step_size * schedule(self.steps, WARM_UP))
 
     def sizes(self, inputs: int) -> list[int]:
         return [inputs, *[self.width] * self.depth]
-
-    def schedule(self) -> Iterator[float]:
-        """Each step's size, as a share of the largest."""
-        for step in range(self.steps):
-            done = (step + 0.5) / self.steps
-            yield min(done / WARM_UP, 1) * (1 - done)
 
 
 def plenty(sweeps: int) -> float:
@@ -140,6 +130,15 @@ def inputs_of(model: Mapping[str, Array], levels: Floats, contexts: Floats) -> F
 
 def jittered(values: Floats, deviation: float, rng: np.random.Generator) -> Floats:
     return values + deviation * rng.standard_normal(values.shape, np.float32)
+
+
+def random_batches(
+    inputs: Floats, labels: Floats, size: int, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Floats]]:
+    """Batches without end, of examples that are drawn with replacement."""
+    while True:
+        chosen = rng.integers(len(inputs), size=size)
+        yield inputs[chosen], labels[chosen]
 
 
 def network_output(model: Mapping[str, Array], inputs: Floats, name: str = "") -> Floats:

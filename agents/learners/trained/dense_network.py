@@ -1,12 +1,13 @@
 """The classifier's and the predictor's networks while they train, in PyTorch."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from beamscout.agents.learners.mlp.adam import FlatAdam
+from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
 from beamscout.core.types import Floats
 
 FIRST_BIASES = 0.5
@@ -40,6 +41,21 @@ class DenseNetwork(FlatAdam):
         """Set `gradient` to that of the batch's loss, and return that of `inputs`."""
         *outputs, logits = self.forward(inputs.flatten(0, -2))
         return self.backward(outputs, self.loss_gradient(logits, labels))
+
+    def fitted(
+        self, batches: Iterator[tuple[Floats, Floats]], step_sizes: Floats, decay: float = 0.0
+    ) -> dict[str, Floats]:
+        """The `arrays` after a step of each size, on batches of inputs and labels.
+
+        Each step also shrinks the weights by `decay` times its size.
+        """
+        with one_thread():
+            for step_size, batch in zip(step_sizes.tolist(), batches, strict=False):
+                self.backpropagate(*map(self.tensor, batch))
+                self.step(step_size)
+                if decay:
+                    self.weights *= 1 - step_size * decay
+        return self.arrays()
 
     def arrays(self) -> dict[str, Floats]:
         return {

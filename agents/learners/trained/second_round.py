@@ -1,6 +1,6 @@
 """A second network, which decides from the first probe and from the candidates read after it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from beamscout.agents.learners.trained.classifier import (
     end_chances,
     inputs_of,
     pair_chances,
+    random_batches,
 )
 from beamscout.agents.learners.trained.examples import Examples, Links
 from beamscout.agents.learners.trained.scaling import levels_of
@@ -49,13 +50,8 @@ def train_second_round(
         [first[:, : len(probed)], examples.read(links, np.array(candidates), task.rng)]
     )
     rows, labels = _inputs(inputs, chances, first, pairs, levels), examples.labels(links)
-
-    def batches() -> Iterator[tuple[Floats, Floats]]:
-        while True:
-            chosen = task.rng.integers(len(rows), size=classifier.batch_size)
-            yield rows[chosen], labels[chosen]
-
-    layers = classifier.fitted(batches(), rows.shape[1], task.shape, task.rng)
+    batches = random_batches(rows, labels, classifier.batch_size, task.rng)
+    layers = classifier.fitted(batches, rows.shape[1], task.shape, task.rng)
     return {NAME + name: layer for name, layer in layers.items()}
 
 
