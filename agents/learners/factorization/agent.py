@@ -1,6 +1,5 @@
 """The factorisation agents: Ktari's, which learn from one link, and those trained on a site."""
 
-from collections.abc import Generator
 from dataclasses import fields
 from typing import Any
 
@@ -8,14 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.learners.factorization.estimator import MFLearner, NMFLearner
-from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
+from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.factorization import SiteFactorization
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
-from beamscout.core.protocol import Decision, Probe
+from beamscout.core.protocol import Decision
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
 
 SITE_OPTIONS = [field.name for field in fields(SiteFactorization)]
 
@@ -50,16 +49,10 @@ class Factorizing(MFLearner, SiteLearning):
         model = self.site_learner().train(dataset.rse, dataset.context, dataset.task.rng)
         return model | {"ue": ue, "bs": bs}
 
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        model, learner, context = self.model, self.site_learner(), self.context_of(task)
-        yield from readings.take(Probe(model["ue"], model["bs"]))
-
-        def predicted() -> Floats:
-            sounded = np.flatnonzero(readings.sounded)
-            rse = readings.to_fit(task).take(sounded)
-            return learner.predict(model, sounded, rse, context).reshape(task.shape)
-
-        return predicted
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        sounded, context = np.flatnonzero(readings.sounded), self.context_of(task)
+        rse = readings.to_fit(task).take(sounded)
+        return self.site_learner().predict(self.model, sounded, rse, context).reshape(task.shape)
 
     def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
         if not self.keep_readings:

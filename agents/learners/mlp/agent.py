@@ -1,6 +1,5 @@
 """The MLP agent: Ktari's, which learns from one link, and a classifier trained on a site."""
 
-from collections.abc import Generator
 from dataclasses import asdict
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ from pydantic import Field, model_validator
 
 from beamscout.agents.base import Needs
 from beamscout.agents.learners.mlp.estimator import MLPLearner
-from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
+from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.classifier import (
     BeamClassifier,
     link_inputs,
@@ -29,9 +28,9 @@ from beamscout.agents.learners.trained.stand_in import StandIns
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
-from beamscout.core.protocol import Decision, Probe
+from beamscout.core.protocol import Decision
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
 
 SITE_OPTIONS = asdict(BeamClassifier())
 """The options that the trained network shares, with its defaults."""
@@ -164,27 +163,13 @@ class MLP(MLPLearner, SiteLearning):
         first = levels_of(beams.read_each(site, task.rng), floor)
         return model | train_second_round(classifier, model, examples, links, first, task)
 
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        model, context = self.model, self.context_of(task)
-        ue, bs = model["ue"], model["bs"]
-        if self.sounding in SHAPED:
-            repeats = int(model["repeats"])
-            rse = yield Probe(np.tile(ue, (repeats, 1)), np.tile(bs, (repeats, 1, 1)))
-            readings.slots += len(rse)
-            rse = rse.reshape(repeats, -1).mean(axis=0)
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        levels, inputs = link_inputs(self.model, first, self.context_of(task))
+        if has_second_round(self.model) and readings.slots == task.budget:
+            found = second_log_chances(self.model, levels, inputs, readings)
         else:
-            yield from readings.take(Probe(ue, bs))
-            rse = readings.rse[ue[:, None], bs].ravel()
-        levels, inputs = link_inputs(model, rse, context)
-
-        def chances() -> Floats:
-            if has_second_round(model) and readings.slots == task.budget:
-                found = second_log_chances(model, levels, inputs, readings)
-            else:
-                found = pair_chances(model, inputs)
-            return np.exp(found.clip(LEAST_LOG_CHANCE))
-
-        return chances
+            found = pair_chances(self.model, inputs)
+        return np.exp(found.clip(LEAST_LOG_CHANCE))
 
     def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
         # Where readings have an error, the network has learnt how far to trust them.

@@ -1,7 +1,6 @@
 """What `mf`, `nmf` and `mlp` share as agents: the choice between learning a link and a site."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
@@ -25,7 +24,7 @@ from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
 
 TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 """A model of the site already knows which beams are alike, so smoothing would only blur it."""
@@ -33,9 +32,6 @@ TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 SitePattern = Literal["selected", "even", "wide", "learned"]
 SiteSounding = Annotated[Pattern | SitePattern | BeamIds, name_or_beams(Pattern, SitePattern)]
 SHAPED = "wide", "learned"
-
-Estimate = Callable[[], Floats]
-"""Gives a positive value for every pair, (UE beams, BS beams), from what has been read so far."""
 
 
 class SiteLearning(Trainable, Learning):
@@ -64,8 +60,11 @@ class SiteLearning(Trainable, Learning):
         """The model, which holds its first probe as `ue` and `bs`."""
 
     @abstractmethod
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        """Sound the model's probe."""
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        """A positive value for every pair, (UE beams, BS beams).
+
+        `first` is what the model's probe read, and `readings` holds all codebook pairs read so far.
+        """
 
     @abstractmethod
     def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
@@ -150,7 +149,14 @@ class SiteLearning(Trainable, Learning):
     def align(self, task: Task) -> Alignment:
         if not self.trained:
             return (yield from super().align(task))
-        readings = Readings(task.shape)
-        estimate = yield from self.first_probe(task, readings)
-        yield from self.verify(task, readings, lambda: np.log(estimate()))
-        return self.decide(task, readings, estimate())
+        readings, ue, bs = Readings(task.shape), self.model["ue"], self.model["bs"]
+        if self.sounding in SHAPED:
+            repeats = int(self.model["repeats"])
+            rse = yield Probe(np.tile(ue, (repeats, 1)), np.tile(bs, (repeats, 1, 1)))
+            readings.slots += len(rse)
+            first = rse.reshape(repeats, -1).mean(axis=0)
+        else:
+            yield from readings.take(Probe(ue, bs))
+            first = readings.rse[ue[:, None], bs].ravel()
+        yield from self.verify(task, readings, lambda: np.log(self.estimate(task, first, readings)))
+        return self.decide(task, readings, self.estimate(task, first, readings))
