@@ -4,7 +4,6 @@ from abc import abstractmethod
 
 import numpy as np
 
-from beamscout.agents.learners.base import Learner
 from beamscout.agents.measurement.noise import noise_floor
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.sounding.verifying import Verifying
@@ -60,16 +59,13 @@ class Completing(Verifying):
         pairs, rse = readings.known(task)
         if not len(rse):
             return Decision(*readings.best())
-        predicted = self.learn(task, pairs, rse)
+        return self.decide(task, readings, self.learn(task, pairs, rse))
+
+    def decide(self, task: Task, readings: Readings, predicted: Floats) -> Decision:
+        """The decision from all the readings, and from the prediction that follows them."""
         if not self.keep_readings:
             return Decision(*best_pair(predicted), predicted)
-        if self.reserved_slots(task) or not self.trusts(task, readings, predicted):
+        is_verified = self.reserved_slots(task) and not np.isnan(readings.rse).all()
+        if is_verified or not self.trusts(task, readings, predicted):
             return Decision(*readings.best(), predicted)
         return Decision(*readings.best(predicted), predicted)
-
-
-class Learning(Learner, Completing):
-    """A completing agent that is also a stand-alone learner, and so has the same options."""
-
-    def learn(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
-        return self.complete(pairs, rse, task.shape, task.rng)

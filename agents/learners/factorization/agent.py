@@ -9,18 +9,17 @@ from pydantic import Field
 from beamscout.agents.learners.factorization.estimator import MFLearner, NMFLearner
 from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.factorization import SiteFactorization
-from beamscout.agents.sounding.readings import Readings, best_pair
+from beamscout.agents.sounding.readings import Readings
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
-from beamscout.core.protocol import Decision
 from beamscout.core.task import Task
 from beamscout.core.types import Floats
 
 SITE_OPTIONS = [field.name for field in fields(SiteFactorization)]
 
 
-class Factorizing(MFLearner, SiteLearning):
-    """What the two agents share."""
+class MF(MFLearner, SiteLearning):
+    """Complete the RSE matrix with a low-rank factorisation."""
 
     neighbours: int = Field(SiteFactorization.neighbours, ge=1, le=100_000)
     """With `trained`, how many of the site's most similar sweeps guide a link's coefficients."""
@@ -54,16 +53,6 @@ class Factorizing(MFLearner, SiteLearning):
         rse = readings.to_fit(task).take(sounded)
         return self.site_learner().predict(self.model, sounded, rse, context).reshape(task.shape)
 
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
-        if not self.keep_readings:
-            return Decision(*best_pair(estimate), predicted=estimate)
-        is_verified = self.reserved_slots(task) and not np.isnan(readings.rse).all()
-        return Decision(*readings.best() if is_verified else readings.best(estimate), estimate)
 
-
-class MF(Factorizing):
-    """Complete the RSE matrix with a low-rank factorisation."""
-
-
-class NMF(NMFLearner, Factorizing):
+class NMF(NMFLearner, MF):
     """Complete the RSE matrix with a non-negative low-rank factorisation."""

@@ -171,8 +171,10 @@ class MLP(MLPLearner, SiteLearning):
             found = pair_chances(self.model, inputs)
         return np.exp(found.clip(LEAST_LOG_CHANCE))
 
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
+    def decide(self, task: Task, readings: Readings, predicted: Floats) -> Decision:
+        if not self.trained:
+            return super().decide(task, readings, predicted)
         # Where readings have an error, the network has learnt how far to trust them.
         if self.keep_readings and not (task.report and task.report.error_db):
-            estimate = with_readings(estimate, readings.sounded, readings.rse)
-        return Decision(*best_pair(estimate), scores=estimate)
+            predicted = with_readings(predicted, readings.sounded, readings.rse)
+        return Decision(*best_pair(predicted), scores=predicted)

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self, cast, get_args
 import numpy as np
 from pydantic import model_validator
 
-from beamscout.agents.learners.completion import Learning
+from beamscout.agents.learners.base import Learner
+from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.pair_selection import selected_pairs
 from beamscout.agents.sounding.patterns import Pattern, Plan, sounding_probe
@@ -22,9 +23,9 @@ from beamscout.agents.sounding.set_b import (
 from beamscout.agents.trainable import NO_CONTEXT, Model, Trainable, link_context
 from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
-from beamscout.core.protocol import Alignment, Decision, Probe
+from beamscout.core.protocol import Alignment, Probe
 from beamscout.core.task import Task
-from beamscout.core.types import Floats
+from beamscout.core.types import Floats, Ints
 
 TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 """A model of the site already knows which beams are alike, so smoothing would only blur it."""
@@ -34,7 +35,7 @@ SiteSounding = Annotated[Pattern | SitePattern | BeamIds, name_or_beams(Pattern,
 SHAPED = "wide", "learned"
 
 
-class SiteLearning(Trainable, Learning):
+class SiteLearning(Trainable, Learner, Completing):
     """A learner that starts each link knowing nothing or, if `trained`, knowing the site."""
 
     trained: bool = False
@@ -66,10 +67,6 @@ class SiteLearning(Trainable, Learning):
         `first` is what the model's probe read, and `readings` holds all codebook pairs read so far.
         """
 
-    @abstractmethod
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
-        """The decision from all the readings, and from the estimate that follows them."""
-
     @model_validator(mode="after")
     def _options_take_effect(self) -> Self:
         unused = self.unused_options()
@@ -92,7 +89,7 @@ class SiteLearning(Trainable, Learning):
 
     def fit(self, *data: Any, **options: Any) -> Any:
         """Take a site's dataset if `trained`, and otherwise one link's readings, as a `Learner`."""
-        return (Trainable if self.trained else Learning).fit(self, *data, **options)
+        return (Trainable if self.trained else Learner).fit(self, *data, **options)
 
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
@@ -145,6 +142,12 @@ class SiteLearning(Trainable, Learning):
         if not self.use_context:
             return None
         return link_context(task, self.model["context_scale"].shape[1])
+
+    def learn(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
+        return self.complete(pairs, rse, task.shape, task.rng)
+
+    def trusts(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        return self.trained or super().trusts(task, readings, predicted)
 
     def align(self, task: Task) -> Alignment:
         if not self.trained:
