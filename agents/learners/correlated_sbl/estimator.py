@@ -8,13 +8,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from beamscout.agents.learners.correlated_sbl.evidence import Evidence, Hyperparameters
-from beamscout.agents.learners.correlated_sbl.prior import (
-    FAMILIES,
-    MAX_RHO,
-    Correlation,
-    Given,
-    Restricted,
-)
+from beamscout.agents.learners.correlated_sbl.prior import FAMILIES, MAX_RHO, Correlation
 from beamscout.agents.learners.correlated_sbl.solvers import (
     MIN_NOISE,
     Search,
@@ -112,7 +106,7 @@ class CorrelatedSBLEstimator(Options):
         if self.prune:
             found = (point.scales / norms) ** 2
             kept = found >= self.prune * found.max()
-            evidence = Evidence(atoms[:, kept], data, Restricted(correlation, kept))
+            evidence = Evidence(atoms[:, kept], data, correlation.restricted(kept))
             point, costs = self._solve(evidence, replace(point, scales=point.scales[kept]))
 
         scales, gain = np.zeros(count), np.zeros((count, rows), atoms.dtype)
@@ -196,4 +190,4 @@ def _correlation(choice: Any, atoms: int) -> Correlation:
         np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
         raise InputError("correlation must be positive definite") from None
-    return Given(matrix)
+    return Correlation.fixed(matrix)

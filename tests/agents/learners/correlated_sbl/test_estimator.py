@@ -6,7 +6,7 @@ from scipy.optimize import approx_fprime
 
 from beamscout.agents.learners.correlated_sbl import CorrelatedSBLEstimator
 from beamscout.agents.learners.correlated_sbl.evidence import Evidence, Hyperparameters
-from beamscout.agents.learners.correlated_sbl.prior import FAMILIES, Restricted
+from beamscout.agents.learners.correlated_sbl.prior import FAMILIES
 from beamscout.core.errors import InputError
 
 
@@ -40,7 +40,7 @@ def test_correlation_operators_equal_their_matrices(family):
     expected = literal_matrix(family, 7, 0.6)
     np.testing.assert_allclose(FAMILIES[family].matrix(7, 0.6), expected)
     kept = np.isin(np.arange(7), [0, 2, 3, 6])
-    restricted = Restricted(FAMILIES[family], kept).matrix(4, 0.6)
+    restricted = FAMILIES[family].restricted(kept).matrix(4, 0.6)
     np.testing.assert_allclose(restricted, expected[kept][:, kept])
 
 
