@@ -5,12 +5,7 @@ import warnings
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
-from beamscout.agents.learners.mixture.covariance import (
-    Grid,
-    autocorrelations,
-    component_table,
-    correlation_matrices,
-)
+from beamscout.agents.learners.mixture.covariance import Grid, component_table, correlation_matrices
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
@@ -65,7 +60,7 @@ def cluster_tables(
     some = rng.permutation(len(maps))[:POOLED_SWEEPS]
     residuals = maps[some] - means[labels[some]]
     pooled = (residuals**2).mean(axis=0) * len(maps) / max(len(maps) - len(means), 1)
-    correlations = correlation_matrices(autocorrelations(residuals, grid), grid)
+    correlations = correlation_matrices(residuals, grid, grid)
     tables = np.empty((len(means), maps.shape[1], 2 + rank), np.float32)
     for table, rows, mean in zip(tables, members, means, strict=True):
         freedom = len(rows) - 1 + widening

@@ -14,26 +14,20 @@ SPARE_DIRECTIONS = 6
 """The randomised eigensolver follows this many more directions than it keeps."""
 
 
-def autocorrelations(residuals: Floats, grid: Grid) -> list[Floats]:
-    """For each axis, how residuals, (sweeps, pairs), correlate at lags of 0, 1, 2, … beams.
+def correlation_matrices(residuals: Floats, grid: Grid, sizes: Grid) -> list[Floats]:
+    """For each axis, the Toeplitz matrix of how residuals, (sweeps, pairs), correlate along it.
 
-    Every lag is divided by the same count, which makes the Toeplitz matrix positive semidefinite.
+    The matrices have these `sizes`, and lags beyond the grid are uncorrelated. Every lag is divided
+    by the same count, which makes a matrix positive semidefinite.
     """
     maps, found = residuals.reshape(-1, *grid), []
-    for axis, size in enumerate(grid, 1):
-        lines = np.moveaxis(maps, axis, -1).reshape(-1, size)
+    for axis, (beams, size) in enumerate(zip(grid, sizes, strict=True), 1):
+        lines = np.moveaxis(maps, axis, -1).reshape(-1, beams)
         products = lines.T @ lines
         sums = np.array([np.trace(products, lag) for lag in range(size)])
-        found.append(sums / sums[0] if sums[0] > 0 else np.eye(size)[0])
+        matrix = toeplitz(sums / sums[0]) if sums[0] > 0 else np.eye(size)
+        found.append(matrix.astype(np.float32))
     return found
-
-
-def correlation_matrices(by_lag: list[Floats], grid: Grid) -> list[Floats]:
-    """Each axis's Toeplitz matrix. Lags beyond those given are uncorrelated."""
-    return [
-        toeplitz(np.pad(lags, (0, size - len(lags)))).astype(np.float32)
-        for lags, size in zip(by_lag, grid, strict=True)
-    ]
 
 
 def component_table(

@@ -8,12 +8,7 @@ import math
 
 import numpy as np
 
-from beamscout.agents.learners.mixture.covariance import (
-    Grid,
-    autocorrelations,
-    component_table,
-    correlation_matrices,
-)
+from beamscout.agents.learners.mixture.covariance import Grid, component_table, correlation_matrices
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
@@ -75,7 +70,7 @@ def lobe_table(
     height = max(float(lobe.max()), HIT_DB)
     shape = np.clip(lobe / height, 0, 1)
     variance = mean_by_offset(residuals**2) + (roughness * height) ** 2 * (1 - shape)
-    correlations = correlation_matrices(autocorrelations(residuals, grid), wide)
+    correlations = correlation_matrices(residuals, grid, wide)
     mean, heights = floors.mean() + lobe, HEIGHT_SHARE * lobe[None]
     table = component_table(mean, heights, np.sqrt(variance), correlations, rank - 1, rng)
     return np.column_stack([table, np.full(len(table), LEVEL_DB, np.float32)]), shape
