@@ -8,9 +8,13 @@ from pydantic import Field
 from beamscout.agents.learners.mixture.context import choose_bandwidths, sweep_weights
 from beamscout.agents.learners.mixture.covariance import Grid
 from beamscout.agents.learners.mixture.posterior import Posterior
-from beamscout.agents.learners.mixture.prior import MixtureLearner, Prior, size_refusal
-from beamscout.agents.learners.mixture.search import search
-from beamscout.agents.learners.mixture.tracking import learn_motion
+from beamscout.agents.learners.mixture.prior import (
+    MixtureLearner,
+    Prior,
+    learn_motion,
+    size_refusal,
+)
+from beamscout.agents.learners.mixture.search import Search
 from beamscout.agents.trainable import NO_CONTEXT, Model, Trainable, link_context
 from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
@@ -23,23 +27,17 @@ WARINESS = 6
 and little for those who ask for speed."""
 
 
-class Mixture(MixtureLearner, Trainable):
+class Mixture(Search, MixtureLearner, Trainable):
     """Learn a prior over a site's maps, choose each next beam from it, and stop when sure."""
 
     trained: Literal[True] = True
     """The mixture is always trained."""
-    confidence: float = Field(0.9, gt=0, le=1)
-    """Stop when the chance of a hit reaches this, also allowing for being at another site."""
     use_context: bool = False
     """Start from the training sweeps whose side information, such as position, is like the
     link's."""
     away: float = Field(0.01, ge=1e-6, le=1)
     """The prior chance that a link is not from the training site, for the answer and its stated
     confidence."""
-    hidden_lobe: float = Field(0.6, ge=0, le=0.9)
-    """The prior chance that an unfamiliar map has a stronger lobe besides the one that fits."""
-    draws: int = Field(192, ge=16, le=4096)
-    """Maps drawn from the posterior before each round."""
 
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
@@ -68,7 +66,7 @@ class Mixture(MixtureLearner, Trainable):
     def align(self, task: Task) -> Alignment:
         prior = self.prior_for(task)
         posterior = Posterior(prior, self.first_weights(prior, self.context_weights(task)))
-        return (yield from search(task, posterior, self.confidence, self.draws, self.hidden_lobe))
+        return (yield from self.search(task, posterior))
 
     def prior_for(self, task: Task) -> Prior:
         prior = Prior(self.model)

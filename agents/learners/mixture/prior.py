@@ -29,6 +29,8 @@ FLOOR_QUANTILE = 0.01
 """Of the training readings: the level given to a pair that was too weak to read."""
 PEAK_SPREAD = 2.0
 """In beams. The site's new peaks are expected about this near to its old ones."""
+USUAL_STEP = 0.9
+"""The quantile of the peak's steps between training sweeps that sets how far it may move."""
 
 
 class MixtureLearner(Options):
@@ -130,6 +132,27 @@ class Prior:
         return gaussian_filter(weights.reshape(self.grid), beams).ravel()
 
 
+def learn_motion(prior: Prior, groups: Ints) -> dict[str, Array]:
+    """How links move on between the sweeps of a pass.
+
+    `steps` is how far the peak may move along each axis, in beams, and at least one. A row of
+    `transitions` gives the next cluster: half as the passes went, and half by the nearness of
+    the clusters' peaks, since a few passes show only some of the ways on.
+    """
+    order = np.argsort(groups, kind="stable")
+    is_step = groups[order[1:]] == groups[order[:-1]]
+    before, after = order[:-1][is_step], order[1:][is_step]
+    peaks = np.array(np.unravel_index(prior.peaks, prior.grid))
+    moves = np.abs(peaks[:, after] - peaks[:, before])
+    steps = np.quantile(moves, USUAL_STEP, axis=1) if len(before) else np.zeros(len(prior.grid))
+    steps = np.maximum(steps, 1)
+    places = np.array(np.unravel_index(prior.cluster_peaks, prior.grid)).T / steps
+    near = np.exp(-((places[:, None] - places) ** 2).sum(axis=2) / 2) * np.bincount(prior.labels)
+    seen = np.eye(prior.clusters)
+    np.add.at(seen, (prior.labels[before], prior.labels[after]), 1)
+    return {"steps": steps, "transitions": (_shares(seen) + _shares(near)) / 2}
+
+
 def size_refusal(grid: Grid) -> str | None:
     pairs = math.prod(grid)
     if pairs > MOST_PAIRS:
@@ -149,6 +172,10 @@ def levels_db(rse: Floats) -> tuple[Floats, float]:
     floor = float(np.quantile(maps[is_read], FLOOR_QUANTILE, overwrite_input=True))
     maps[~is_read] = floor
     return maps, floor
+
+
+def _shares(rows: Floats) -> Floats:
+    return rows / rows.sum(axis=1, keepdims=True)
 
 
 @lru_cache(maxsize=4)

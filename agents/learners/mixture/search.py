@@ -1,18 +1,19 @@
 """Sounding one link until the posterior is sure of a pair."""
 
 import math
-from collections.abc import Generator
 
 import numpy as np
+from pydantic import Field
 from scipy.special import gammainccinv
 
 from beamscout.agents.compiled import compiled
 from beamscout.agents.learners.mixture.posterior import Posterior
 from beamscout.agents.measurement.noise import Noise, reading_variance
 from beamscout.agents.sounding.readings import Readings
-from beamscout.core.protocol import Decision, Probe
+from beamscout.core.options import Options
+from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import HIT_DB, Task
-from beamscout.core.types import Array, Bools, Floats, Ints
+from beamscout.core.types import Bools, Floats, Ints
 
 ROUND_GROWTH = 8
 """A round sounds one slot for each this many already spent, so long searches need few rounds."""
@@ -22,47 +23,51 @@ FALSE_ALARM = 0.05
 """How often noise alone may pass for a path, anywhere in a map."""
 
 
-def search(
-    task: Task,
-    posterior: Posterior,
-    confidence: float,
-    draws: int,
-    hidden: float,
-    least_slots: int = 0,
-) -> Generator[Probe, Array, Decision]:
-    """Sound until every view of the posterior gives its answer a chance of `confidence`.
+class Search(Options):
+    """The rounds of sounding, and the rule for stopping them."""
 
-    The first view chooses the answer and states its chance. The last chooses the slots.
-    """
-    readings, budget = Readings(task.shape), min(task.budget, task.exhaustive_slots)
-    rounds_left = task.rounds or math.inf
-    while True:
-        count = draws if readings.slots else max(draws, OPENING_LEVELS // readings.rse.size)
-        maps, weights = posterior.draw(min(count, 8 * draws), hidden, task.rng)
-        if (is_missing := readings.sounded & np.isnan(readings.rse)).any():
-            maps[:, is_missing.ravel()] = maps.min(axis=1, keepdims=True) - 2 * HIT_DB
-        hits = _hits(maps, task)
-        # Of pairs that are equally sure to hit, the stronger is better.
-        answer = int((weights[0] @ hits + 1e-4 * (weights[0] @ maps)).argmax())
-        chances = weights @ hits[:, answer]
-        is_sure = chances.min() >= confidence and readings.slots >= least_slots
-        if is_sure or readings.slots >= budget:
-            break
-        # Under a cap on the rounds, the slots spent grow by one factor a round, up to the budget.
-        spent = max(readings.slots, 1)
-        due = round(spent * (budget / spent) ** (1 / rounds_left)) - readings.slots
-        slots = max(1, readings.slots // ROUND_GROWTH, task.feedback_slots, due)
-        slots, rounds_left = min(slots, budget - readings.slots), rounds_left - 1
-        ue, bs = _next_slots(maps, weights[-1], posterior, task, slots)
-        pairs = np.setdiff1d(ue[:, None] * task.shape[1] + bs, posterior.pairs)
-        yield from readings.take(Probe(ue, bs))
-        posterior.add(pairs, readings.rse.take(pairs))
-    means, shares = posterior.component_means()
-    predicted = (shares @ 10 ** (means.astype(float) / 10)).reshape(task.shape)
-    # Fewer sweeps than pairs cannot show how a map varies, and the chance is then only a guide.
-    is_calibrated = len(posterior.prior.labels) >= predicted.size
-    stated = min(float(chances[0]), 1.0) if is_calibrated else None
-    return Decision(*divmod(answer, task.shape[1]), predicted, stated)
+    confidence: float = Field(0.9, gt=0, le=1)
+    """Stop when the chance of a hit reaches this, also allowing for being at another site."""
+    hidden_lobe: float = Field(0.6, ge=0, le=0.9)
+    """The prior chance that an unfamiliar map has a stronger lobe besides the one that fits."""
+    draws: int = Field(192, ge=16, le=4096)
+    """Maps drawn from the posterior before each round."""
+
+    def search(self, task: Task, posterior: Posterior, least_slots: int = 0) -> Alignment:
+        """Sound until every view of the posterior gives its answer a chance of `confidence`.
+
+        The first view chooses the answer and states its chance. The last chooses the slots.
+        """
+        readings, budget = Readings(task.shape), min(task.budget, task.exhaustive_slots)
+        rounds_left = task.rounds or math.inf
+        while True:
+            opening = 0 if readings.slots else OPENING_LEVELS // readings.rse.size
+            count = min(max(opening, self.draws), 8 * self.draws)
+            maps, weights = posterior.draw(count, self.hidden_lobe, task.rng)
+            if (is_missing := readings.sounded & np.isnan(readings.rse)).any():
+                maps[:, is_missing.ravel()] = maps.min(axis=1, keepdims=True) - 2 * HIT_DB
+            hits = _hits(maps, task)
+            # Of pairs that are equally sure to hit, the stronger is better.
+            answer = int((weights[0] @ hits + 1e-4 * (weights[0] @ maps)).argmax())
+            chances = weights @ hits[:, answer]
+            is_sure = chances.min() >= self.confidence and readings.slots >= least_slots
+            if is_sure or readings.slots >= budget:
+                break
+            # If rounds are capped, the slots spent grow by one factor a round, up to the budget.
+            spent = max(readings.slots, 1)
+            due = round(spent * (budget / spent) ** (1 / rounds_left)) - readings.slots
+            slots = max(1, readings.slots // ROUND_GROWTH, task.feedback_slots, due)
+            slots, rounds_left = min(slots, budget - readings.slots), rounds_left - 1
+            ue, bs = _next_slots(maps, weights[-1], posterior, task, slots)
+            pairs = np.setdiff1d(ue[:, None] * task.shape[1] + bs, posterior.pairs)
+            yield from readings.take(Probe(ue, bs))
+            posterior.add(pairs, readings.rse.take(pairs))
+        means, shares = posterior.component_means()
+        predicted = (shares @ 10 ** (means.astype(float) / 10)).reshape(task.shape)
+        # Fewer sweeps than pairs cannot show how a map varies, so the chance is only a guide.
+        is_calibrated = len(posterior.prior.labels) >= predicted.size
+        stated = min(float(chances[0]), 1.0) if is_calibrated else None
+        return Decision(*divmod(answer, task.shape[1]), predicted, stated)
 
 
 def _hits(maps: Floats, task: Task) -> Bools:

@@ -1,44 +1,16 @@
 """Carrying the posterior from block to block, as a hidden Markov model over its components."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from beamscout.agents.learners.mixture.agent import Mixture
 from beamscout.agents.learners.mixture.posterior import Posterior
 from beamscout.agents.learners.mixture.prior import Prior
-from beamscout.agents.learners.mixture.search import search
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats, Ints
-
-if TYPE_CHECKING:
-    from beamscout.agents.learners.mixture.agent import Mixture
+from beamscout.core.types import Floats
 
 RESTART = 0.03
 """The chance that a block owes nothing to the last, as after a blockage."""
-USUAL_STEP = 0.9
-"""The quantile of the peak's steps between training sweeps that sets how far it may move."""
-
-
-def learn_motion(prior: Prior, groups: Ints) -> dict[str, Array]:
-    """How links move on between the sweeps of a pass.
-
-    `steps` is how far the peak may move along each axis, in beams, and at least one. A row of
-    `transitions` gives the next cluster: half as the passes went, and half by the nearness of
-    the clusters' peaks, since a few passes show only some of the ways on.
-    """
-    order = np.argsort(groups, kind="stable")
-    is_step = groups[order[1:]] == groups[order[:-1]]
-    before, after = order[:-1][is_step], order[1:][is_step]
-    peaks = np.array(np.unravel_index(prior.peaks, prior.grid))
-    moves = np.abs(peaks[:, after] - peaks[:, before])
-    steps = np.quantile(moves, USUAL_STEP, axis=1) if len(before) else np.zeros(len(prior.grid))
-    steps = np.maximum(steps, 1)
-    places = np.array(np.unravel_index(prior.cluster_peaks, prior.grid)).T / steps
-    near = np.exp(-((places[:, None] - places) ** 2).sum(axis=2) / 2) * np.bincount(prior.labels)
-    seen = np.eye(prior.clusters)
-    np.add.at(seen, (prior.labels[before], prior.labels[after]), 1)
-    return {"steps": steps, "transitions": (_shares(seen) + _shares(near)) / 2}
 
 
 class MixtureTracker:
@@ -49,7 +21,7 @@ class MixtureTracker:
     `ε` the chance of a restart. Every block sounds at least one slot, to notice a lost beam.
     """
 
-    def __init__(self, mixture: "Mixture") -> None:
+    def __init__(self, mixture: Mixture) -> None:
         """`mixture` is trained, and its options hold for each block."""
         self.mixture = mixture
         self._last: Posterior | None = None
@@ -69,8 +41,7 @@ class MixtureTracker:
             # The context multiplies the prediction as it does the prior.
             weights = moved * np.divide(weights, plain, out=np.zeros_like(plain), where=plain > 0)
         self._last, self._last_block = Posterior(prior, weights), task.block
-        options = mixture.confidence, mixture.draws, mixture.hidden_lobe
-        return (yield from search(task, self._last, *options, least_slots=1))
+        return (yield from mixture.search(task, self._last, least_slots=1))
 
     def _moved(self, prior: Prior, weights: Floats) -> Floats:
         """Clusters pass to clusters, or to a lobe nearby; lobes drift."""
@@ -81,7 +52,3 @@ class MixtureTracker:
             staying = (1 - prior.novelty) * clusters @ model["transitions"]
             moved.append(np.concatenate([staying, prior.spread(lobes + leaving, model["steps"])]))
         return np.array(moved)
-
-
-def _shares(rows: Floats) -> Floats:
-    return rows / rows.sum(axis=1, keepdims=True)
