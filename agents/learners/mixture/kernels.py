@@ -1,9 +1,4 @@
-"""The posterior's inner loops, compiled.
-
-Component `c` has its row for `pair` at `table[starts[c] + places[layouts[c], pair]]`. A row holds
-the pair's mean, its own variance and its factors. Given the readings, the component's factor
-coefficients have the mean `centres[c]` and the covariance `roots[c].T @ roots[c]`.
-"""
+"""The posterior's inner loops, compiled."""
 
 import math
 
@@ -12,22 +7,22 @@ import numpy as np
 from beamscout.agents.compiled import compiled
 from beamscout.core.types import Floats, Ints
 
+Components = tuple[Floats, Ints, Ints, Ints]
+"""`table`, `starts`, `layouts` and `places`. Component `c` has its row for `pair` at
+`table[starts[c] + places[layouts[c], pair]]`: the pair's mean, its own variance and its factors."""
+State = tuple[Floats, Floats, Floats, Floats]
+"""`centres`, `roots`, `misfits` and `log_variances`. Given the readings, component `c`'s factor
+coefficients have the mean `centres[c]` and the covariance `roots[c].T @ roots[c]`. The other two
+are `q` and `log|Σ|` of `Posterior`."""
+
 
 @compiled
 def condition(
-    table: Floats,
-    starts: Ints,
-    layouts: Ints,
-    places: Ints,
-    live: Ints,
-    pairs: Ints,
-    levels: Floats,
-    centres: Floats,
-    roots: Floats,
-    misfits: Floats,
-    log_variances: Floats,
+    components: Components, state: State, live: Ints, pairs: Ints, levels: Floats
 ) -> None:
     """Give readings to the `live` components, by Potter's square-root form of Kalman's update."""
+    table, starts, layouts, places = components
+    centres, roots, misfits, log_variances = state
     rank = centres.shape[1]
     spread, gain = np.empty(rank, np.float32), np.empty(rank, np.float32)
     for c in live:
@@ -57,25 +52,18 @@ def condition(
 
 @compiled
 def draw_maps(
-    table: Floats,
-    starts: Ints,
-    layouts: Ints,
-    places: Ints,
-    chosen: Ints,
-    scales: Floats,
-    normals: Floats,
-    firsts: Ints,
-    centres: Floats,
-    roots: Floats,
+    components: Components, state: State, chosen: Ints, scales: Floats, pool: Floats, firsts: Ints
 ) -> Floats:
     """A map from each `chosen` component, (draws, pairs), at `scales` times its deviation.
 
-    Draw `n` takes its standard normal numbers from `normals`, from `firsts[n]` on.
+    Draw `n` takes its standard normal numbers from `pool`, from `firsts[n]` on.
     """
+    table, starts, layouts, places = components
+    centres, roots, _, _ = state
     rank, size = centres.shape[1], places.shape[1]
     maps, coefficients = np.empty((len(chosen), size), np.float32), np.empty(rank, np.float32)
     for n, c in enumerate(chosen):
-        noise, scale = normals[firsts[n] :], np.float32(scales[n])
+        noise, scale = pool[firsts[n] :], np.float32(scales[n])
         for j in range(rank):
             coefficients[j] = centres[c, j]
         for i in range(rank):

@@ -46,14 +46,14 @@ class Posterior:
     def __init__(self, prior: Prior, weights: Floats) -> None:
         """`weights` is (views, components): the readings update several weightings at once."""
         self.prior, self._first_weights = prior, weights
-        self._rows = prior.table, prior.starts, prior.layouts, prior.places
+        self._components = prior.table, prior.starts, prior.layouts, prior.places
         self._live = np.flatnonzero(weights.any(axis=0))
         count, rank = len(prior.starts), prior.rank
-        self._centres = np.zeros((count, rank), np.float32)
-        self._roots = np.zeros((count, rank, rank), np.float32)
-        self._roots[:, np.arange(rank), np.arange(rank)] = 1
+        centres = np.zeros((count, rank), np.float32)
+        roots = np.tile(np.eye(rank, dtype=np.float32), (count, 1, 1))
         self._misfits = np.zeros(count)
         self._log_variances = np.where(weights.any(axis=0), 0.0, 1e30)
+        self._state = centres, roots, self._misfits, self._log_variances
         self.pairs: Ints = np.zeros(0, np.int64)
         self.levels: Floats = np.zeros(0, np.float32)
         """The readings so far, in dB."""
@@ -65,8 +65,7 @@ class Posterior:
         # Away from home, everything may read lower than the training floor.
         floor = np.concatenate([self.levels, levels[is_read]]).min(initial=self.prior.floor_db)
         levels = np.where(is_read, levels, floor).astype(np.float32)
-        state = self._centres, self._roots, self._misfits, self._log_variances
-        condition(*self._rows, self._live, pairs, levels, *state)
+        condition(self._components, self._state, self._live, pairs, levels)
         self.pairs = np.concatenate([self.pairs, pairs])
         self.levels = np.concatenate([self.levels, levels])
 
@@ -116,7 +115,7 @@ class Posterior:
 
     def _maps(self, chosen: Ints, scales: Floats, firsts: Ints) -> Floats:
         normals = _normals(POOL + self.prior.pairs + self.prior.rank)
-        maps = draw_maps(*self._rows, chosen, scales, normals, firsts, self._centres, self._roots)
+        maps = draw_maps(self._components, self._state, chosen, scales, normals, firsts)
         maps[:, self.pairs] = self.levels
         return maps
 
