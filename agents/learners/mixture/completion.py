@@ -42,7 +42,7 @@ def learn_from_scans(
             if prior.pairs > MOST_LOBES:
                 weights = np.concatenate([np.bincount(prior.labels), np.zeros(prior.pairs)])
             for n in partial[halves[partial] == half]:
-                filled[n] = _filled(scans[n], _given(prior, weights, scans[n]).mean_db())
+                filled[n] = _filled(scans[n], prior, weights)
     return learner.learn(filled, grid, rng)
 
 
@@ -63,14 +63,11 @@ def complete_scan(model: Model, scan: Floats, away: float = 0.01) -> Floats:
     prior = Prior(model)
     if scan.size != prior.pairs:
         raise InputError(f"the scan has {scan.size} beam pairs, and the model {prior.pairs}")
-    return _filled(scan, _given(prior, prior.weights(away), scan).mean_db())
+    return _filled(scan, prior, prior.weights(away))
 
 
-def _given(prior: Prior, weights: Floats, scan: Floats) -> Posterior:
+def _filled(scan: Floats, prior: Prior, weights: Floats) -> Floats:
     posterior, pairs = Posterior(prior, weights[None]), np.flatnonzero(~np.isnan(scan))
     posterior.add(pairs, scan.take(pairs))
-    return posterior
-
-
-def _filled(scan: Floats, levels_db: Floats) -> Floats:
-    return np.where(np.isnan(scan), 10 ** (levels_db.astype(float).reshape(scan.shape) / 10), scan)
+    levels_db = posterior.mean_db().astype(float).reshape(scan.shape)
+    return np.where(np.isnan(scan), 10 ** (levels_db / 10), scan)
