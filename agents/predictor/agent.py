@@ -54,7 +54,6 @@ class Predictor(Trainable):
         return options | {"slots": min(task.budget, task.exhaustive_slots), "chains": task.chains}
 
     def train(self, dataset: Dataset) -> Model:
-        from beamscout.agents.learners.mlp.adam import schedule
         from beamscout.agents.learners.trained.dense_network import ScoringNetwork
 
         task, rng, model = dataset.task, dataset.task.rng, dict[str, Any]()
@@ -72,10 +71,10 @@ class Predictor(Trainable):
         later_db = levels_db(dataset.rse.reshape(len(dataset), -1))
         examples = zip(*self._examples(levels_db(seen), later_db, dataset.groups), strict=True)
         inputs, labels = map(np.concatenate, examples)
-        network = ScoringNetwork([inputs.shape[2], WIDTH, WIDTH], (1, 0), rng)
-        batches = classifier.random_batches(inputs, labels, BATCH_SIZE, rng)
-        step_sizes = STEP_SIZE * schedule(_steps(self.steps, len(inputs)), classifier.WARM_UP)
-        model |= network.fitted(batches, step_sizes, DECAY_EXAMPLES / len(inputs))
+        steps = _steps(self.steps, len(inputs))
+        options = classifier.NetworkOptions(2, WIDTH, steps, BATCH_SIZE, STEP_SIZE)
+        network = ScoringNetwork(inputs.shape[2], (1, 0), options, rng)
+        model |= network.fitted(network.batches(inputs, labels), DECAY_EXAMPLES / len(inputs))
         return model | {"ue": ue, "bs": bs}
 
     def _examples(

@@ -112,6 +112,7 @@ class MLP(MLPLearner, SiteLearning):
             steps=self.steps or round(steps * (growth if is_shaped else growth**2)),
             batch_size=self.batch_size or round(batch * growth),
             step_size=self.step_size or usual.step_size / growth,
+            warm_up=self.warm_up,
             device=self.device,
         )
 

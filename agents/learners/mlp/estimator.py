@@ -46,7 +46,7 @@ class MLPLearner(IterativeLearner):
     """The number of updates of the weights."""
     warm_up: float = Field(0.25, gt=0, le=1)
     """The share of the steps over which the step size rises. Full steps from the start would switch
-    many ReLUs off for good."""
+    many ReLUs off for good. A `trained` agent's default is 0.1."""
     initial_spread: float = Field(0.01, gt=0, le=10)
     """The standard deviation of the first layer's initial weights. If it is small, a beam with few
     readings stays much like the others."""

@@ -10,8 +10,6 @@ from beamscout.agents.learners.trained.examples import SHARPNESS, Examples
 from beamscout.agents.learners.trained.scaling import levels_of, log_shares, scaled_context
 from beamscout.core.types import Array, Bools, Floats, Ints
 
-WARM_UP = 0.1
-"""The share of the steps over which the step size rises. It then falls to zero."""
 READING_JITTER, CONTEXT_JITTER = 0.03, 0.05
 """Noise added to the inputs in training, in standard deviations, so that no sweep is learnt by
 heart."""
@@ -24,7 +22,27 @@ ENTRIES_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
-class BeamClassifier:
+class NetworkOptions:
+    """The size of a dense ReLU network, and how Adam trains it."""
+
+    depth: int = 2
+    """The number of hidden layers."""
+    width: int = 96
+    """The number of neurons in each hidden layer."""
+    steps: int = 600
+    """The number of updates of the weights."""
+    batch_size: int = 96
+    """The examples in each step."""
+    step_size: float = 0.02
+    """Adam's step size. It rises during the warm-up, and falls to zero by the last step."""
+    warm_up: float = 0.1
+    """The share of the steps over which the step size rises."""
+    device: str = "cpu"
+    """Where PyTorch trains it."""
+
+
+@dataclass(frozen=True)
+class BeamClassifier(NetworkOptions):
     """A ReLU network that names the best beam at each end.
 
     Its inputs `x` are the standardised `features` of the readings, and any context. Its output is
@@ -41,13 +59,6 @@ class BeamClassifier:
     9
     """
 
-    depth: int = 2
-    width: int = 96
-    steps: int = 600
-    batch_size: int = 96
-    step_size: float = 0.02
-    device: str = "cpu"
-
     def train(
         self, rse: Floats, sounded: Ints, context: Floats | None, rng: np.random.Generator
     ) -> dict[str, Array]:
@@ -57,6 +68,8 @@ class BeamClassifier:
     def train_on(
         self, examples: Examples, sounded: Ints, rng: np.random.Generator
     ) -> dict[str, Array]:
+        from beamscout.agents.learners.trained.dense_network import DenseNetwork
+
         typical = examples.read(examples.first(SCALE_LINKS), sounded, rng)
         model = input_scales(typical, examples.floor, examples.context_scale, examples.shape[0])
         jitter = (
@@ -73,24 +86,7 @@ class BeamClassifier:
                 yield from zip(*(np.split(each, count) for each in both), strict=True)
 
         inputs = len(model["centre"]) + examples.contexts.shape[1]
-        return model | self.fitted(batches(), inputs, examples.shape, rng)
-
-    def fitted(
-        self,
-        batches: Iterator[tuple[Floats, Floats]],
-        inputs: int,
-        shape: tuple[int, int],
-        rng: np.random.Generator,
-    ) -> dict[str, Array]:
-        """The layers of a new network, after a step on each batch of inputs and labels."""
-        from beamscout.agents.learners.mlp.adam import schedule
-        from beamscout.agents.learners.trained.dense_network import DenseNetwork
-
-        network = DenseNetwork(self.sizes(inputs), shape, rng, self.device)
-        return network.fitted(batches, self.step_size * schedule(self.steps, WARM_UP))
-
-    def sizes(self, inputs: int) -> list[int]:
-        return [inputs, *[self.width] * self.depth]
+        return model | DenseNetwork(inputs, examples.shape, self, rng).fitted(batches())
 
 
 def plenty(sweeps: int) -> float:
@@ -130,15 +126,6 @@ def inputs_of(model: Mapping[str, Array], levels: Floats, contexts: Floats) -> F
 
 def jittered(values: Floats, deviation: float, rng: np.random.Generator) -> Floats:
     return values + deviation * rng.standard_normal(values.shape, np.float32)
-
-
-def random_batches(
-    inputs: Floats, labels: Floats, size: int, rng: np.random.Generator
-) -> Iterator[tuple[Floats, Floats]]:
-    """Batches without end, of examples that are drawn with replacement."""
-    while True:
-        chosen = rng.integers(len(inputs), size=size)
-        yield inputs[chosen], labels[chosen]
 
 
 def network_output(model: Mapping[str, Array], inputs: Floats, name: str = "") -> Floats:

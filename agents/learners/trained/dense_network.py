@@ -7,8 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
+from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread, schedule
+from beamscout.agents.learners.trained.classifier import NetworkOptions
 from beamscout.core.types import Floats
+
+Batches = Iterator[tuple[Floats, Floats]]
 
 FIRST_BIASES = 0.5
 """Their spread at the start. With few inputs, ReLUs that all bend at zero would be too alike."""
@@ -18,19 +21,16 @@ class DenseNetwork(FlatAdam):
     """ReLU layers, and then a softmax over each end's beams."""
 
     def __init__(
-        self,
-        sizes: list[int],
-        heads: tuple[int, int],
-        rng: np.random.Generator,
-        device: str = "cpu",
+        self, inputs: int, heads: tuple[int, int], options: NetworkOptions, rng: np.random.Generator
     ) -> None:
-        """`sizes` counts the inputs and each hidden layer, and `heads` each end's beams."""
+        """`heads` counts each end's beams."""
         parts: list[Floats] = []
-        for inputs, outputs in pairwise([*sizes, sum(heads)]):
-            biases = rng.normal(0, 0 if parts else FIRST_BIASES, outputs)
-            parts += [rng.normal(0, inputs**-0.5, (inputs, outputs)), biases]
-        super().__init__(parts, device)
-        self.heads = heads
+        for below, above in pairwise([inputs, *[options.width] * options.depth, sum(heads)]):
+            biases = rng.normal(0, 0 if parts else FIRST_BIASES, above)
+            parts += [rng.normal(0, below**-0.5, (below, above)), biases]
+        super().__init__(parts, options.device)
+        self.heads, self.options, self.rng = heads, options, rng
+        self.schedule: list[float] = schedule(options.steps, options.warm_up).tolist()
 
     def loss_gradient(self, logits: Tensor, labels: Tensor) -> Tensor:
         """That of the batch's summed cross-entropy, with respect to the last layer's output."""
@@ -42,19 +42,23 @@ class DenseNetwork(FlatAdam):
         *outputs, logits = self.forward(inputs.flatten(0, -2))
         return self.backward(outputs, self.loss_gradient(logits, labels))
 
-    def fitted(
-        self, batches: Iterator[tuple[Floats, Floats]], step_sizes: Floats, decay: float = 0.0
-    ) -> dict[str, Floats]:
-        """The `arrays` after a step of each size, on batches of inputs and labels.
+    def batches(self, inputs: Floats, labels: Floats) -> Batches:
+        """Batches without end, of examples that are drawn with replacement."""
+        while True:
+            chosen = self.rng.integers(len(inputs), size=self.options.batch_size)
+            yield inputs[chosen], labels[chosen]
+
+    def fitted(self, batches: Batches, decay: float = 0) -> dict[str, Floats]:
+        """The `arrays` after training on batches of inputs and labels.
 
         Each step also shrinks the weights by `decay` times its size.
         """
         with one_thread():
-            for step_size, batch in zip(step_sizes.tolist(), batches, strict=False):
+            for share, batch in zip(self.schedule, batches, strict=False):
                 self.backpropagate(*map(self.tensor, batch))
-                self.step(step_size)
+                self.step(share * self.options.step_size)
                 if decay:
-                    self.weights *= 1 - step_size * decay
+                    self.weights *= 1 - share * self.options.step_size * decay
         return self.arrays()
 
     def arrays(self) -> dict[str, Floats]:

@@ -16,10 +16,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread, schedule
+from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
 from beamscout.agents.learners.trained.classifier import (
     CONTEXT_JITTER,
-    WARM_UP,
     BeamClassifier,
     features,
     input_scales,
@@ -140,9 +139,8 @@ class BeamLearning:
             scale, contexts = examples.context_scale, examples.contexts
             model = input_scales(levels_of(first, floor), floor, scale, task.shape[0])
             centre, spread = beams.tensor(model["centre"]), beams.tensor(model["spread"])
-            sizes = classifier.sizes(len(centre) + contexts.shape[1])
-            network = DenseNetwork(sizes, task.shape, rng, classifier.device)
-            for share in schedule(classifier.steps, WARM_UP).tolist():
+            network = DenseNetwork(len(centre) + contexts.shape[1], task.shape, classifier, rng)
+            for share in network.schedule:
                 chosen, links = draw(classifier.batch_size)
                 levels = (beams.read(links, rng) / floor).clamp(min=1).log()
                 inputs = (torch.cat(features(levels, torch), 1) - centre) / spread

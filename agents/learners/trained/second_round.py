@@ -5,11 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from beamscout.agents.learners.trained.classifier import (
-    BeamClassifier,
+    NetworkOptions,
     end_chances,
     inputs_of,
     pair_chances,
-    random_batches,
 )
 from beamscout.agents.learners.trained.examples import Examples, Links
 from beamscout.agents.learners.trained.scaling import levels_of
@@ -27,7 +26,7 @@ READING_WEIGHT = 3.0
 
 
 def train_second_round(
-    classifier: BeamClassifier,
+    options: NetworkOptions,
     model: Mapping[str, Array],
     examples: Examples,
     links: Links,
@@ -35,6 +34,8 @@ def train_second_round(
     task: Task,
 ) -> dict[str, Array]:
     """The second network, from links whose first probe, `model`'s own, read the levels `first`."""
+    from beamscout.agents.learners.trained.dense_network import DenseNetwork
+
     inputs = inputs_of(model, first, examples.contexts[links.sweeps])
     chances, sounded = end_chances(model, inputs), np.zeros(task.shape, bool)
     probed = np.zeros(0, int)
@@ -50,8 +51,8 @@ def train_second_round(
         [first[:, : len(probed)], examples.read(links, np.array(candidates), task.rng)]
     )
     rows, labels = _inputs(inputs, chances, first, pairs, levels), examples.labels(links)
-    batches = random_batches(rows, labels, classifier.batch_size, task.rng)
-    layers = classifier.fitted(batches, rows.shape[1], task.shape, task.rng)
+    network = DenseNetwork(rows.shape[1], task.shape, options, task.rng)
+    layers = network.fitted(network.batches(rows, labels))
     return {NAME + name: layer for name, layer in layers.items()}
 
 

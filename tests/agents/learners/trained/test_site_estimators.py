@@ -3,6 +3,7 @@ import pytest
 import torch
 from scipy.optimize import nnls
 
+from beamscout.agents.learners.trained.classifier import NetworkOptions
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
 from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.factorization import SiteFactorization, non_negative_minimum
@@ -35,7 +36,7 @@ def test_the_non_negative_minimum_agrees_with_scipy():
 
 def test_the_written_out_gradients_agree_with_autograd():
     rng = np.random.default_rng(0)
-    network = DenseNetwork([5, 7, 6], (3, 4), rng)
+    network = DenseNetwork(5, (3, 4), NetworkOptions(width=6), rng)
     inputs = torch.tensor(rng.normal(size=(9, 5)).astype("f"), requires_grad=True)
     labels = [torch.tensor(rng.dirichlet(np.ones(beams), 9).astype("f")) for beams in (3, 4)]
     to_inputs = network.backpropagate(inputs.detach(), torch.cat(labels, 1))
