@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from beamscout.agents.base import Agent, most_probes
+from beamscout.agents.baselines.best_sounded import BestSounded
 from beamscout.agents.baselines.sector_search import (
     Stage,
     descend,
@@ -12,7 +13,6 @@ from beamscout.agents.baselines.sector_search import (
     planned_slots,
 )
 from beamscout.agents.shaped.sectors import whole_space
-from beamscout.agents.sounding.patterns import sounding_probe
 from beamscout.agents.sounding.readings import Readings
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -43,7 +43,7 @@ class SectorSweep(Agent):
     def align(self, task: Task) -> Alignment:
         arrays = task.ue.codebook.array, task.bs.codebook.array
         if not task.shaped_beams or None in arrays:
-            return _take_turns(task)
+            return BestSounded().align(task) if task.rounds == 1 else _take_turns(task)
         if task.rounds == 1:
             return descend(task, [narrowest_scan(task)])
         widest = self.ue_sectors or task.shape[0]
@@ -68,9 +68,6 @@ class SectorSweep(Agent):
 def _take_turns(task: Task) -> Alignment:
     """Each end in turn sweeps its codebook against the other's best beam."""
     readings, (ue_beams, bs_beams) = Readings(task.shape), task.shape
-    if task.rounds == 1:
-        yield from readings.take(sounding_probe("spread", task, task.budget))
-        return Decision(*readings.best())
     bs_sweep = into_slots(np.arange(bs_beams), bs_beams, task.chains)
     # A short budget is shared between the two ends' sweeps in proportion to their lengths.
     first = max(1, task.budget * ue_beams // (ue_beams + len(bs_sweep)))
