@@ -140,17 +140,13 @@ class MLP(MLPLearner, SiteLearning):
         return model | train_second_round(classifier, model, examples, links, first, task)
 
     def _learn_with_shaped_beams(self, dataset: Dataset) -> Model:
-        from beamscout.agents.learners.trained.probing_beams import (
-            BeamLearning,
-            ProbingBeams,
-            widened,
-        )
+        from beamscout.agents.learners.trained.probing_beams import BeamLearning, ProbingBeams
 
         task, classifier = dataset.task, self.classifier(len(dataset))
         slots, turn = self.first_slots(task), TURN / plenty(len(dataset))
         repeats = -(-slots // max(1, MOST_LEARNED_READINGS // task.chains))
-        phases = widened(task, *self.site_pattern(dataset, slots // repeats))
-        beams = ProbingBeams(task, *phases, repeats, self.device)
+        ue, bs = self.site_pattern(dataset, slots // repeats)
+        beams = ProbingBeams.widened(task, ue, bs, repeats, self.device)
         floor = min(site_floor(dataset.rse), task.noise_power / 2)
         examples = Examples(dataset.rse, dataset.context, task.report, floor)
         links, codebooks = examples.first(MOST_LINKS), (task.ue.codebook, task.bs.codebook)

@@ -32,8 +32,6 @@ from beamscout.core.array import quantise_phases
 from beamscout.core.task import End, Task
 from beamscout.core.types import Array, Complexes, Floats, Ints
 
-OVERLAP = 2.0
-"""At the start, each pair of directions is inside the beams of about this many readings."""
 PHASE_STEP = 0.3
 """Adam's step size for the phases, in radians."""
 LEVEL_DB = 1.5
@@ -58,6 +56,16 @@ class ProbingBeams(FlatAdam):
         self.task, self.repeats, self.looks = task, repeats, task.subcarriers * repeats
         self.ue, self.bs = (phases.detach().requires_grad_() for phases in self.layers)
         self.ue.grad, self.bs.grad = self.layer_gradients
+
+    @classmethod
+    def widened(
+        cls, task: Task, ue: Ints, bs: Ints, repeats: int, device: str, overlap: float = 2.0
+    ) -> "ProbingBeams":
+        """These codebook beams, so wide that about `overlap` readings cover any two directions."""
+        axes = sum(n > 1 for end in (task.ue, task.bs) for n in (end.array.rows, end.array.columns))
+        coverage = min(overlap / bs.size, 1) ** (1 / max(axes, 1))
+        ue_phases = _widened(task.ue, ue, coverage, task.rng)
+        return cls(task, ue_phases, _widened(task.bs, bs, coverage, task.rng), repeats, device)
 
     def made(self) -> tuple[Complexes, Complexes]:
         """The UE's and the BS's beams, as their phase shifters make them."""
@@ -177,18 +185,12 @@ def _gains(phases: Tensor, end: End, steering: Tensor) -> Tensor:
     return gains.unflatten(-1, phases.shape[:-1])
 
 
-def widened(task: Task, ue: Ints, bs: Ints) -> tuple[Floats, Floats]:
-    """The phases of these codebook beams, each widened by a chirp along every axis."""
-    ends = task.ue, task.bs
-    axes = sum(n > 1 for end in ends for n in (end.array.rows, end.array.columns))
-    coverage = min(OVERLAP / bs.size, 1) ** (1 / max(axes, 1))
-    found = []
-    for end, beams in zip(ends, (ue, bs), strict=True):
-        along_z, along_y = (
-            np.pi * coverage * (np.arange(n) - (n - 1) / 2) ** 2 / n
-            for n in (end.array.rows, end.array.columns)
-        )
-        phases = np.angle(end.codebook.weights_of(beams)) + np.add.outer(along_z, along_y).ravel()
-        # A chirp is symmetric, and so would its gradient be.
-        found.append(phases + task.rng.normal(0, 0.1, phases.shape))
-    return found[0], found[1]
+def _widened(end: End, beams: Ints, coverage: float, rng: np.random.Generator) -> Floats:
+    """The phases of codebook beams, with a chirp that covers this share of every axis."""
+    along_z, along_y = (
+        np.pi * coverage * (np.arange(n) - (n - 1) / 2) ** 2 / n
+        for n in (end.array.rows, end.array.columns)
+    )
+    phases = np.angle(end.codebook.weights_of(beams)) + np.add.outer(along_z, along_y).ravel()
+    # A chirp is symmetric, and so would its gradient be.
+    return phases + rng.normal(0, 0.1, phases.shape)
