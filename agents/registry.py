@@ -24,7 +24,7 @@ AGENTS = {
     "bandit": "baselines.bandit:Bandit",
     "gaussian_process": "learners.gaussian_process.agent:GaussianProcess",
     "tracker": "tracker:Tracker",
-    "predictor": "predictor:Predictor",
+    "predictor": "predictor.agent:Predictor",
 }
 
 

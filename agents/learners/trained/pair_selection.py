@@ -22,8 +22,7 @@ SCORED_SWEEPS, COMPARED_SWEEPS = 256, 512
 """The most sweeps that serve as `i`, and as `j`."""
 RESOLUTION = 0.01
 """`c`, as a share of the levels' variance: sweeps that differ by less count as alike."""
-MOST_TRIES = 1000
-REGRESSION_SWEEPS, REGRESSION_UNITS, REGRESSION_TRIES = 4096, 160, 600
+REGRESSION_SWEEPS, REGRESSION_UNITS = 4096, 160
 MOST_REGRESSED_READINGS = 256
 """A regression starts afresh for each try, which is too slow for more readings."""
 
@@ -72,7 +71,7 @@ def selected_pairs(
 
 
 class _Regression:
-    tries = REGRESSION_TRIES
+    tries = 600
 
     def __init__(
         self, levels: Floats, error: float, ue: Ints, bs: Ints, rng: np.random.Generator
@@ -101,7 +100,7 @@ class _Regression:
 
 
 class _Neighbours:
-    tries = MOST_TRIES
+    tries = 1000
 
     def __init__(
         self, levels: Floats, groups: Ints, ue: Ints, bs: Ints, rng: np.random.Generator

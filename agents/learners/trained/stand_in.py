@@ -11,7 +11,7 @@ The fit is matching pursuit (Mallat and Zhang, 1993), after which each path is f
 the others in place. Unlike the fitter of `sbl`, it needs every pair, and takes many sweeps at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -105,13 +105,10 @@ class StandIns:
         common: Floats = rng.standard_normal((5, len(links), 1), np.float32)
         draws = common + rng.standard_normal((5, *shape), np.float32) / 2
         draws[1:] *= turn * rng.standard_cauchy((len(links), 1)).clip(-1e4, 1e4)
-        return StandIns(
-            self.power[links] * 10 ** (level_db / 10 * draws[0]),
-            self.ue_grid.turned(self.ue[links], draws[1:3]),
-            self.bs_grid.turned(self.bs[links], draws[3:]),
-            self.ue_grid,
-            self.bs_grid,
-        )
+        power = self.power[links] * 10 ** (level_db / 10 * draws[0])
+        ue = self.ue_grid.turned(self.ue[links], draws[1:3])
+        bs = self.bs_grid.turned(self.bs[links], draws[3:])
+        return replace(self, power=power, ue=ue, bs=bs)
 
     def profiles(self) -> tuple[Floats, Floats]:
         """Each UE beam's and each BS beam's SNR with its best partner: two (links, beams).

@@ -7,7 +7,7 @@ import pytest
 
 import beamscout
 from beamscout import InputError
-from beamscout.agents.predictor import Predictor
+from beamscout.agents.predictor.agent import Predictor
 from beamscout.core.dataset import Dataset
 from beamscout.core.report import Report
 from beamscout.sim.setup import Setup
