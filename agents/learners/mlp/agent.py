@@ -1,6 +1,6 @@
 """The MLP agent: Ktari's, which learns from one link, and a classifier trained on a site."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -105,16 +105,12 @@ class MLP(MLPLearner, SiteLearning):
         usual, is_shaped = BeamClassifier(), self.sounding in SHAPED
         steps, batch = BEAM_TRAINING if is_shaped else (usual.steps, usual.batch_size)
         growth = plenty(sweeps) ** (1 / 3)
-        return BeamClassifier(
-            depth=self.depth,
-            width=self.width,
-            # A step on shaped beams costs several times as much.
-            steps=self.steps or round(steps * (growth if is_shaped else growth**2)),
-            batch_size=self.batch_size or round(batch * growth),
-            step_size=self.step_size or usual.step_size / growth,
-            warm_up=self.warm_up,
-            device=self.device,
+        # A step on shaped beams costs several times as much.
+        steps = round(steps * (growth if is_shaped else growth**2))
+        grown = BeamClassifier(
+            steps=steps, batch_size=round(batch * growth), step_size=usual.step_size / growth
         )
+        return replace(grown, **self.model_dump(include=set(SITE_OPTIONS), exclude_none=True))
 
     def training_settings(self, task: Task) -> dict[str, Any]:
         settings = super().training_settings(task) | {"later_slots": self.reserved_slots(task)}
