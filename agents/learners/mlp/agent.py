@@ -13,10 +13,11 @@ from beamscout.agents.learners.trained.classifier import (
     BeamClassifier,
     link_inputs,
     pair_chances,
-    plenty,
+    relative_size,
     with_readings,
 )
 from beamscout.agents.learners.trained.examples import Examples
+from beamscout.agents.learners.trained.fitted_paths import FittedPaths
 from beamscout.agents.learners.trained.scaling import levels_of, site_floor
 from beamscout.agents.learners.trained.second_round import (
     MOST_LINKS,
@@ -24,7 +25,6 @@ from beamscout.agents.learners.trained.second_round import (
     second_log_chances,
     train_second_round,
 )
-from beamscout.agents.learners.trained.stand_in import StandIns
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
@@ -104,7 +104,7 @@ class MLP(MLPLearner, SiteLearning):
         """More sweeps earn a longer and finer training, wherever the options leave that open."""
         usual, is_shaped = BeamClassifier(), self.sounding in SHAPED
         steps, batch = BEAM_TRAINING if is_shaped else (usual.steps, usual.batch_size)
-        growth = plenty(sweeps) ** (1 / 3)
+        growth = relative_size(sweeps) ** (1 / 3)
         # A step on shaped beams costs several times as much.
         steps = round(steps * (growth if is_shaped else growth**2))
         grown = BeamClassifier(
@@ -139,7 +139,7 @@ class MLP(MLPLearner, SiteLearning):
         from beamscout.agents.learners.trained.probing_beams import BeamLearning, ProbingBeams
 
         task, classifier = dataset.task, self.classifier(len(dataset))
-        slots, turn = self.first_slots(task), TURN / plenty(len(dataset))
+        slots, turn = self.first_slots(task), TURN / relative_size(len(dataset))
         repeats = -(-slots // max(1, MOST_LEARNED_READINGS // task.chains))
         ue, bs = self.site_pattern(dataset, slots // repeats)
         beams = ProbingBeams.widened(task, ue, bs, repeats, self.device)
@@ -147,7 +147,7 @@ class MLP(MLPLearner, SiteLearning):
         examples = Examples(dataset.rse, dataset.context, task.report, floor)
         links, codebooks = examples.first(MOST_LINKS), (task.ue.codebook, task.bs.codebook)
         sweeps = floor * np.exp(examples.levels[links.sweeps])
-        site = StandIns.fitted(sweeps, task.noise_power, *codebooks, self.fitted_paths)
+        site = FittedPaths.fitted(sweeps, task.noise_power, *codebooks, self.fitted_paths)
         turn = turn if self.turn_beamwidths is None else self.turn_beamwidths
         learning = BeamLearning(classifier, turn, learns_beams=self.sounding == "learned")
         model = learning.train(examples, links.sweeps, site, beams)

@@ -73,7 +73,9 @@ class BeamClassifier(NetworkOptions):
         typical = examples.read(examples.first(SCALE_LINKS), sounded, rng)
         model = input_scales(typical, examples.floor, examples.context_scale, examples.shape[0])
         jitter = (
-            READING_JITTER * float((typical - typical.mean(axis=0)).std()) / plenty(len(examples))
+            READING_JITTER
+            * float((typical - typical.mean(axis=0)).std())
+            / relative_size(len(examples))
         )
         count = max(1, ENTRIES_AT_ONCE // (self.batch_size * (len(sounded) + sum(examples.shape))))
 
@@ -89,7 +91,7 @@ class BeamClassifier(NetworkOptions):
         return model | DenseNetwork(inputs, examples.shape, self, rng).fitted(batches())
 
 
-def plenty(sweeps: int) -> float:
+def relative_size(sweeps: int) -> float:
     """How many times more sweeps there are than a small site has, from 1 to 40."""
     return min(max(sweeps, FEW_SWEEPS), MANY_SWEEPS) / FEW_SWEEPS
 

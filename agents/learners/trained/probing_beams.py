@@ -26,8 +26,8 @@ from beamscout.agents.learners.trained.classifier import (
 )
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
 from beamscout.agents.learners.trained.examples import Examples, as_reported, log_labels
+from beamscout.agents.learners.trained.fitted_paths import Directions, FittedPaths
 from beamscout.agents.learners.trained.scaling import levels_of
-from beamscout.agents.learners.trained.stand_in import Directions, StandIns
 from beamscout.core.array import quantise_phases
 from beamscout.core.task import End, Task
 from beamscout.core.types import Array, Complexes, Floats, Ints
@@ -71,7 +71,7 @@ class ProbingBeams(FlatAdam):
         """The UE's and the BS's beams, as their phase shifters make them."""
         return _made(self.ue, self.task.ue), _made(self.bs, self.task.bs)
 
-    def snr(self, links: StandIns) -> Tensor:
+    def snr(self, links: FittedPaths) -> Tensor:
         """`x`, (links, slots, chains)."""
         power = self.tensor(links.power)[..., None]
         if self.ue.shape[-1] > 1:
@@ -79,7 +79,7 @@ class ProbingBeams(FlatAdam):
         gains = _gains(self.bs, self.task.bs, self._steering(links.bs_grid, links.bs))
         return (power[..., None] * gains).sum(1)
 
-    def read(self, links: StandIns, rng: np.random.Generator) -> Tensor:
+    def read(self, links: FittedPaths, rng: np.random.Generator) -> Tensor:
         """RSEs with the receiver's noise and rounding, (links, slots × chains)."""
         snr = self.snr(links).flatten(1)
         real, imaginary = rng.standard_normal((2, *snr.shape), np.float32) / (2 * self.looks) ** 0.5
@@ -95,7 +95,7 @@ class ProbingBeams(FlatAdam):
             rse = rse * self.tensor(10 ** (error_db / 10))
         return self.task.noise_power * rse
 
-    def read_each(self, links: StandIns, rng: np.random.Generator) -> Floats:
+    def read_each(self, links: FittedPaths, rng: np.random.Generator) -> Floats:
         """`read` for any number of links, with no gradient."""
         parts = np.array_split(np.arange(len(links.power)), -(-len(links.power) // SCALE_LINKS))
         with one_thread():
@@ -115,7 +115,7 @@ class BeamLearning:
     >>> ue, bs = (End(Codebook.dft(AntennaArray(1, n))) for n in (1, 8))
     >>> rng = np.random.default_rng(0)
     >>> rse = 1 + 100 * bs.codebook.response(rng.uniform(-1, 1, 50)).T[:, None] ** 2
-    >>> paths = StandIns.fitted(rse, 1.0, ue.codebook, bs.codebook, paths=2)
+    >>> paths = FittedPaths.fitted(rse, 1.0, ue.codebook, bs.codebook, paths=2)
     >>> beams = ProbingBeams(Task(ue, bs, 3, rng), np.zeros((3, 1)), rng.uniform(0, 7, (3, 1, 8)))
     >>> learning = BeamLearning(BeamClassifier(steps=20), turn=0.5)
     >>> model = learning.train(Examples(rse, None), np.arange(50), paths, beams)
@@ -130,7 +130,7 @@ class BeamLearning:
     """If false, the beams stay as they start, and only the classifier learns."""
 
     def train(
-        self, examples: Examples, sweeps: Ints, site: StandIns, beams: ProbingBeams
+        self, examples: Examples, sweeps: Ints, site: FittedPaths, beams: ProbingBeams
     ) -> dict[str, Array]:
         """The classifier's model, with the `beams` as they end up.
 
@@ -138,7 +138,7 @@ class BeamLearning:
         """
         task, rng, classifier, floor = beams.task, beams.task.rng, self.classifier, examples.floor
 
-        def draw(count: int) -> tuple[Ints, StandIns]:
+        def draw(count: int) -> tuple[Ints, FittedPaths]:
             chosen = rng.integers(len(sweeps), size=count)
             return sweeps[chosen], site.varied(chosen, self.turn, LEVEL_DB, rng)
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from beamscout.agents.learners.mlp.agent import MLP
+from beamscout.agents.learners.trained.fitted_paths import FittedPaths
 from beamscout.agents.learners.trained.probing_beams import ProbingBeams
-from beamscout.agents.learners.trained.stand_in import StandIns
 from beamscout.core.dataset import Dataset
 from beamscout.core.protocol import Probe
 from beamscout.sim.protocol.burst import Burst
@@ -47,7 +47,7 @@ def simulated_and_modelled(setup, sweeps, paths):
     """The SNRs of random beams in the simulator, and on the paths fitted to its sweeps."""
     site = site_of(setup, sweeps)
     task, beams = site.task, random_beams(site.task, 6)
-    links = StandIns.fitted(site.rse, 1.0, task.ue.codebook, task.bs.codebook, paths)
+    links = FittedPaths.fitted(site.rse, 1.0, task.ue.codebook, task.bs.codebook, paths)
     burst = Burst.checked(Probe(*beams.made()), task, 0)
     read = [setup.draw_links(1000 + t)[0].read(burst, 0, receiver(setup)) for t in range(sweeps)]
     return np.array(read) - 1, beams.snr(links).detach().numpy()
@@ -74,7 +74,7 @@ def test_the_model_is_the_simulator_for_paths_on_its_grid(hardware, path_table):
 
 
 @pytest.mark.parametrize("hardware", ["one end", "both ends"])
-def test_stand_ins_predict_unswept_beams_on_drawn_channels(hardware):
+def test_fitted_paths_predict_unswept_beams_on_drawn_channels(hardware):
     scenario = HARDWARE[hardware] | {"link": {"snr_db": 20}, "budget": {"slots": 6}}
     simulated, modelled = simulated_and_modelled(Setup.model_validate(scenario), 40, 4)
     errors = np.sum((modelled - simulated) ** 2, (1, 2)) / np.sum(simulated**2, (1, 2))
@@ -86,7 +86,7 @@ def test_readings_follow_the_noncentral_chi_square_law(subcarriers, repeats):
     scenario = HARDWARE["one end"] | {"link": {"subcarriers": subcarriers}}
     site = site_of(Setup.model_validate(scenario), 1)
     task, beams = site.task, random_beams(site.task, 1, repeats)
-    link = StandIns.fitted(site.rse, 1.0, task.ue.codebook, task.bs.codebook, 2)
+    link = FittedPaths.fitted(site.rse, 1.0, task.ue.codebook, task.bs.codebook, 2)
     readings = beams.read(link.varied(np.zeros(4000, int), 0, 0, task.rng), task.rng)
     degrees = 2 * subcarriers * repeats
     law = stats.ncx2(degrees, degrees * beams.snr(link).item(), scale=1 / degrees)

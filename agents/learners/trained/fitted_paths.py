@@ -58,13 +58,13 @@ class Directions:
 
 
 @dataclass(frozen=True, eq=False)
-class StandIns:
+class FittedPaths:
     """Some links as paths. `power`, `ue` and `bs` have shape (links, paths).
 
     >>> from beamscout.core.array import AntennaArray
     >>> ue, bs = (Codebook.dft(AntennaArray(1, n)) for n in (4, 16))
     >>> snr = 100 * np.outer(ue.response([0.25]) ** 2, bs.response([-0.3125]) ** 2)
-    >>> fitted = StandIns.fitted(1 + snr[None], 1.0, ue, bs, paths=2)
+    >>> fitted = FittedPaths.fitted(1 + snr[None], 1.0, ue, bs, paths=2)
     >>> fitted.power.round().tolist()
     [[100.0, 0.0]]
     """
@@ -79,7 +79,7 @@ class StandIns:
     @classmethod
     def fitted(
         cls, rse: Floats, noise_power: float, ue: Codebook, bs: Codebook, paths: int
-    ) -> "StandIns":
+    ) -> "FittedPaths":
         """From sweeps, (links, UE beams, BS beams). A missing reading counts as noise alone."""
         grids = Directions(ue), Directions(bs)
         per_link = max(rse[0].size, *(len(grid.gains) for grid in grids))
@@ -94,7 +94,7 @@ class StandIns:
 
     def varied(
         self, links: Ints, turn: float, level_db: float, rng: np.random.Generator
-    ) -> "StandIns":
+    ) -> "FittedPaths":
         """These links, changed at random to stand for their neighbours.
 
         Each is turned at each end, by about `turn` beamwidths, and its level is moved by about
