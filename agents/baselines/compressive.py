@@ -11,9 +11,6 @@ from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import End, Task
 from beamscout.core.types import Floats
 
-ZOOM, ZOOM_POINTS = 4, np.arange(-2, 3)
-"""Each refinement divides the grid's step by this, and tries these steps around the best match.
-They reach halfway to the neighbouring points of the grid before."""
 SPREAD_MARGIN, LEAST_SPREAD = 1e-4, 1e-20
 """These keep a constant template, whose variance is only rounding error, from matching best."""
 MATCHES_AT_ONCE = 2**22
@@ -53,7 +50,9 @@ class Compressive(Agent):
     """The first grid's points per beamwidth. A random beam's gain decorrelates over one
     beamwidth."""
     zooms: int = Field(2, ge=1, le=8)
-    """How many times the grid around a match is made four times finer."""
+    """How many times the grid around a match is made finer."""
+    zoom_factor: int = Field(4, ge=2, le=16)
+    """How many times finer each of those grids is than the one before."""
 
     needs = Needs(weights=True, shaped_beams=True)
 
@@ -74,13 +73,15 @@ class Compressive(Agent):
         """Orthogonal matching pursuit: directions (paths, end, 2) and relative powers (paths,)."""
         coarse = ue.coarse_grid(self.points_per_bin), bs.coarse_grid(self.points_per_bin)
         found, templates, residual = [], [np.ones(rse.size)], rse - rse.mean()
+        # These reach halfway to the neighbouring points of the grid before.
+        steps = np.arange(-(self.zoom_factor // 2), self.zoom_factor // 2 + 1)
         for _ in range(self.paths):
             (ue_points, ue_gains), (bs_points, bs_gains) = coarse
             u, b = _best_match(ue_gains[:, 0], bs_gains, residual)
             for zoom in range(1, self.zooms + 1):
-                step = 1 / (self.points_per_bin * ZOOM**zoom)
-                ue_points, ue_gains = ue.around(ue_points[u], step)
-                bs_points, bs_gains = bs.around(bs_points[b], step)
+                offsets = steps / (self.points_per_bin * self.zoom_factor**zoom)
+                ue_points, ue_gains = ue.around(ue_points[u], offsets)
+                bs_points, bs_gains = bs.around(bs_points[b], offsets)
                 u, b = _best_match(ue_gains[:, 0], bs_gains, residual)
             found.append([ue_points[u], bs_points[b]])
             templates.append((ue_gains[..., u] * bs_gains[..., b]).ravel())
@@ -103,10 +104,10 @@ class _RandomBeams:
         grid = DirectionGrid(self.array, points_per_bin)
         return grid.directions, grid.gains(self.weights)
 
-    def around(self, direction: Floats, step_bins: float) -> tuple[Floats, Floats]:
-        """Like `coarse_grid`, for a few points around a direction."""
+    def around(self, direction: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+        """Like `coarse_grid`, for the points at these offsets from a direction, in beamwidths."""
         z, y = (
-            cosine + (ZOOM_POINTS if n > 1 else np.zeros(1)) * step_bins / (n * spacing)
+            cosine + (offsets if n > 1 else np.zeros(1)) / (n * spacing)
             for cosine, n, spacing in zip(
                 direction, (self.array.rows, self.array.columns), self.array.spacings, strict=True
             )

@@ -1,6 +1,5 @@
 """The factorisation agents: Ktari's, which learn from one link, and those trained on a site."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ from beamscout.core.dataset import Dataset
 from beamscout.core.task import Task
 from beamscout.core.types import Floats
 
-SITE_OPTIONS = [field.name for field in fields(SiteFactorization)]
+SITE_OPTIONS = "non_negative", "rank", "sweeps", "tolerance", "neighbours", "regularization"
+"""The options that the agent passes on to `SiteFactorization`."""
 
 
 class MF(MFLearner, SiteLearning):

@@ -10,9 +10,6 @@ from beamscout.core.types import Array, Floats, Ints
 
 REACH = 7
 """The kernel is cut off at this many length scales, where it is below 1e-4."""
-DEEPEST_NULL = 1e-3
-"""A reading counts as at least this share of the median. Deeper nulls would dominate a fit in
-decibels."""
 TOLERANCE = 1e-3
 """The relative residual at which conjugate gradients stop. It is far below the nugget's scatter."""
 BLOCK = 64
@@ -43,6 +40,9 @@ class Kriging(Learner):
     1."""
     beam_variance: float = Field(1.0, ge=0, le=100)
     """The variance of a level that all pairs of one beam share, as they do under a single path."""
+    weakest: float = Field(1e-3, gt=0, le=1)
+    """A reading counts as at least this share of the median. Deeper nulls would dominate a fit in
+    decibels."""
 
     def complete(
         self, pairs: Ints, rse: Floats, shape: tuple[int, int], rng: np.random.Generator
@@ -51,7 +51,7 @@ class Kriging(Learner):
 
         if not rse.any():
             return np.zeros(shape)
-        levels = np.log(np.maximum(rse, DEEPEST_NULL * np.median(rse[rse > 0])))
+        levels = np.log(np.maximum(rse, self.weakest * np.median(rse[rse > 0])))
         places, reach = pairs[:, 0] * shape[1] + pairs[:, 1], int(REACH * self.length)
         line = Codebook((1, BLOCK + 2 * reach))
         band = matern(line, np.arange(BLOCK) + reach, np.arange(line.size), self.length)

@@ -11,6 +11,7 @@ from beamscout.agents.learners.mlp.estimator import MLPLearner
 from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.classifier import (
     BeamClassifier,
+    NetworkOptions,
     link_inputs,
     pair_chances,
     relative_size,
@@ -32,7 +33,7 @@ from beamscout.core.protocol import Decision
 from beamscout.core.task import Task
 from beamscout.core.types import Floats
 
-SITE_OPTIONS = asdict(BeamClassifier())
+SITE_OPTIONS = asdict(NetworkOptions())
 """The options that the trained network shares, with its defaults."""
 BEAM_TRAINING = 1500, 128
 """The steps and the batch with shaped beams, which take longer to settle than the network alone."""

@@ -10,9 +10,6 @@ from beamscout.agents.learners.trained.examples import SHARPNESS, Examples
 from beamscout.agents.learners.trained.scaling import levels_of, log_shares, scaled_context
 from beamscout.core.types import Array, Bools, Floats, Ints
 
-READING_JITTER, CONTEXT_JITTER = 0.03, 0.05
-"""Noise added to the inputs in training, in standard deviations, so that no sweep is learnt by
-heart."""
 FEW_SWEEPS, MANY_SWEEPS = 3_000, 120_000
 """Between these, more sweeps earn a longer training, and need less variety added to them."""
 SCALE_LINKS = 4096
@@ -59,6 +56,12 @@ class BeamClassifier(NetworkOptions):
     9
     """
 
+    reading_jitter: float = 0.03
+    """Noise added to the readings in training, in their standard deviations, so that no sweep is
+    learnt by heart. Large sites get less."""
+    context_jitter: float = 0.05
+    """The same for the context."""
+
     def train(
         self, rse: Floats, sounded: Ints, context: Floats | None, rng: np.random.Generator
     ) -> dict[str, Array]:
@@ -72,18 +75,15 @@ class BeamClassifier(NetworkOptions):
 
         typical = examples.read(examples.first(SCALE_LINKS), sounded, rng)
         model = input_scales(typical, examples.floor, examples.context_scale, examples.shape[0])
-        jitter = (
-            READING_JITTER
-            * float((typical - typical.mean(axis=0)).std())
-            / relative_size(len(examples))
-        )
+        deviation = float((typical - typical.mean(axis=0)).std())
+        jitter = self.reading_jitter * deviation / relative_size(len(examples))
         count = max(1, ENTRIES_AT_ONCE // (self.batch_size * (len(sounded) + sum(examples.shape))))
 
         def batches() -> Iterator[tuple[Floats, Floats]]:
             while True:
                 links = examples.drawn(count * self.batch_size, rng)
                 levels = jittered(examples.read(links, sounded, rng), jitter, rng)
-                contexts = jittered(examples.contexts[links.sweeps], CONTEXT_JITTER, rng)
+                contexts = jittered(examples.contexts[links.sweeps], self.context_jitter, rng)
                 both = inputs_of(model, levels, contexts), examples.labels(links)
                 yield from zip(*(np.split(each, count) for each in both), strict=True)
 

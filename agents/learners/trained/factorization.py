@@ -13,10 +13,6 @@ from beamscout.agents.learners.trained.scaling import (
 )
 from beamscout.core.types import Array, Floats, Ints
 
-SITE_SHARE = 0.01
-"""Of the whole site's covariance, which joins the neighbours' so that every factor stays free."""
-CONTEXT_WEIGHT = 10.0
-"""A feature of the context counts as this many readings, each in its own standard deviations."""
 TINY = 1e-6
 """Keeps a system solvable where a factor is unused, as when there are more factors than sweeps."""
 
@@ -48,13 +44,22 @@ class SiteFactorization:
     """
 
     non_negative: bool = False
+    """Whether factors and coefficients are kept from going below zero, as in NMF."""
     rank: int = 48
+    """The most factors."""
     sweeps: int = 40
     """The most passes over the training set."""
     tolerance: float = 1e-3
     """Stop once a pass lowers the squared error by less than this share of it."""
     neighbours: int = 10
+    """How many of the most similar training sweeps guide a link's coefficients."""
     regularization: float = 0.2
+    """`λ`, the weight of that guidance against the readings."""
+    site_share: float = 0.01
+    """The share of the whole site's covariance that joins `Σ`, so that every factor stays free."""
+    context_weight: float = 10.0
+    """A feature of the context counts as this many readings, each in its own standard
+    deviations."""
 
     def train(
         self, rse: Floats, context: Floats | None, rng: np.random.Generator
@@ -102,12 +107,12 @@ class SiteFactorization:
         misfits = np.vecdot(known @ gram - 2 * overlaps, known) + np.vdot(levels, levels)
         variance = np.vdot(gram, model["covariance"]) / len(sounded) + TINY
         offsets = model["contexts"] - scaled_context(context, model["context_scale"])
-        distances = misfits / variance + CONTEXT_WEIGHT * np.vecdot(offsets, offsets)
+        distances = misfits / variance + self.context_weight * np.vecdot(offsets, offsets)
         nearest = np.argsort(distances, kind="stable")[: self.neighbours]
 
         mean, identity = known[nearest].mean(axis=0), np.eye(len(gram))
         centred = known[nearest] - mean
-        covariance = centred.T @ centred / len(nearest) + SITE_SHARE * model["covariance"]
+        covariance = centred.T @ centred / len(nearest) + self.site_share * model["covariance"]
         weight = self.regularization * max(misfits[nearest].mean(), 0) / len(sounded) + TINY
         penalty = weight * np.linalg.inv(covariance + TINY * identity)
         solve = non_negative_minimum if self.non_negative else np.linalg.solve

@@ -18,7 +18,6 @@ from torch import Tensor
 
 from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
 from beamscout.agents.learners.trained.classifier import (
-    CONTEXT_JITTER,
     BeamClassifier,
     features,
     input_scales,
@@ -32,10 +31,6 @@ from beamscout.core.array import quantise_phases
 from beamscout.core.task import End, Task
 from beamscout.core.types import Array, Complexes, Floats, Ints
 
-PHASE_STEP = 0.3
-"""Adam's step size for the phases, in radians."""
-LEVEL_DB = 1.5
-"""How far a training link's level is moved."""
 SCALE_LINKS = 1024
 """Links whose first readings set the scale of the network's inputs."""
 NO_SIGNAL = 1e-9
@@ -128,6 +123,10 @@ class BeamLearning:
     """How far a training link is typically turned, in beamwidths."""
     learns_beams: bool = True
     """If false, the beams stay as they start, and only the classifier learns."""
+    phase_step: float = 0.3
+    """Adam's step size for the phases, in radians."""
+    level_db: float = 1.5
+    """How far a training link's level is typically moved."""
 
     def train(
         self, examples: Examples, sweeps: Ints, site: FittedPaths, beams: ProbingBeams
@@ -140,7 +139,7 @@ class BeamLearning:
 
         def draw(count: int) -> tuple[Ints, FittedPaths]:
             chosen = rng.integers(len(sweeps), size=count)
-            return sweeps[chosen], site.varied(chosen, self.turn, LEVEL_DB, rng)
+            return sweeps[chosen], site.varied(chosen, self.turn, self.level_db, rng)
 
         with one_thread(autograd=self.learns_beams):
             first = beams.read(draw(SCALE_LINKS)[1], rng).detach().cpu().numpy()
@@ -152,7 +151,7 @@ class BeamLearning:
                 chosen, links = draw(classifier.batch_size)
                 levels = (beams.read(links, rng) / floor).clamp(min=1).log()
                 inputs = (torch.cat(features(levels, torch), 1) - centre) / spread
-                side = jittered(contexts[chosen], CONTEXT_JITTER, rng)
+                side = jittered(contexts[chosen], classifier.context_jitter, rng)
                 labels = [log_labels(np.log(snr + NO_SIGNAL)) for snr in links.profiles()]
                 gradient = network.backpropagate(
                     torch.cat([inputs.detach(), network.tensor(side)], 1),
@@ -162,7 +161,7 @@ class BeamLearning:
                 if self.learns_beams:
                     beams.gradient.zero_()
                     inputs.backward(gradient[:, : len(centre)])
-                    beams.step(share * PHASE_STEP)
+                    beams.step(share * self.phase_step)
         probe = dict(zip(("ue", "bs"), beams.made(), strict=True))
         return model | network.arrays() | probe | {"repeats": np.array(beams.repeats)}
 
