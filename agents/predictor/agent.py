@@ -19,13 +19,6 @@ from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Floats, Ints
 
-WIDTH, BATCH_SIZE, STEP_SIZE = 48, 128, 0.005
-MOST_PASSES = 50
-DECAY_EXAMPLES = 2_000
-"""Weight decay is this over the number of examples. Fading makes the labels mostly noise, which
-the network would otherwise learn by heart."""
-WORST_LOSS_DB = 10.0
-"""How much worse than this a candidate turns out is of no use in choosing among them."""
 SET_B = "set_b_"
 """Begins the names of the arrays of the classifier, which fills in a partial sweep."""
 
@@ -45,12 +38,30 @@ class Predictor(Trainable):
     candidates: int = Field(8, ge=1, le=256)
     """How many of the pairs that have been strongest lately it chooses among."""
     steps: int = Field(2000, ge=1, le=1_000_000)
-    """The most steps of training, each on 128 examples. A small training set gets fewer."""
+    """The most steps of training."""
+    passes: int = Field(50, ge=1, le=1_000_000)
+    """The most passes over the examples, so that a small training set gets fewer steps."""
+    batch_size: int = Field(128, ge=1, le=65_536)
+    """The examples in each step."""
+    step_size: float = Field(0.005, gt=0, le=0.1)
+    """Adam's step size. It rises at first, and falls to zero by the last step."""
+    width: int = Field(48, ge=1, le=1024)
+    """The number of neurons in each of the two hidden layers."""
+    weight_decay: float = Field(2000, ge=0, le=100_000)
+    """The weights decay at this rate, divided by the number of examples. Fading makes the labels
+    mostly noise, which the network would otherwise learn by heart."""
+    forgetting: float = Field(0.75, gt=0, le=1)
+    """In choosing the candidates, each sweep has this share of the weight of the one after it."""
+    depth_db: float = Field(20.0, gt=0, le=200)
+    """A reading that is missing, or is farther below its sweep's best, counts as this far below."""
+    worst_loss_db: float = Field(10.0, gt=0, le=200)
+    """In training, a larger loss counts as this. How much worse a candidate turns out is of no use
+    in choosing among them."""
 
     _past_db: list[Floats] = PrivateAttr(default_factory=list)
 
     def training_settings(self, task: Task) -> dict[str, Any]:
-        options = self.model_dump(include={"ahead", "history", "candidates", "steps"})
+        options = self.model_dump(exclude={"model_file"})
         return options | {"slots": min(task.budget, task.exhaustive_slots), "chains": task.chains}
 
     def train(self, dataset: Dataset) -> Model:
@@ -62,20 +73,23 @@ class Predictor(Trainable):
         seen = _as_reported(dataset, (ue, bs))
         if is_partial:
             sounded = _places(task, (ue, bs))
-            learner = classifier.BeamClassifier(
-                steps=_steps(classifier.BeamClassifier.steps, len(seen))
-            )
+            steps = self._steps(classifier.BeamClassifier.steps, len(seen))
+            learner = classifier.BeamClassifier(steps=steps)
             learnt = learner.train(seen.reshape(dataset.rse.shape), sounded, None, rng)
             model = {SET_B + name: values for name, values in learnt.items()}
             seen = np.array([_filled_in(model, sweep[sounded]) for sweep in seen])
-        later_db = levels_db(dataset.rse.reshape(len(dataset), -1))
-        examples = zip(*self._examples(levels_db(seen), later_db, dataset.groups), strict=True)
+        later_db = levels_db(dataset.rse.reshape(len(dataset), -1), self.depth_db)
+        seen_db = levels_db(seen, self.depth_db)
+        examples = zip(*self._examples(seen_db, later_db, dataset.groups), strict=True)
         inputs, labels = map(np.concatenate, examples)
-        steps = _steps(self.steps, len(inputs))
-        options = classifier.NetworkOptions(2, WIDTH, steps, BATCH_SIZE, STEP_SIZE)
+        steps = self._steps(self.steps, len(inputs))
+        options = classifier.NetworkOptions(2, self.width, steps, self.batch_size, self.step_size)
         network = ScoringNetwork(inputs.shape[2], (1, 0), options, rng)
-        model |= network.fitted(network.batches(inputs, labels), DECAY_EXAMPLES / len(inputs))
+        model |= network.fitted(network.batches(inputs, labels), self.weight_decay / len(inputs))
         return model | {"ue": ue, "bs": bs}
+
+    def _steps(self, most: int, examples: int) -> int:
+        return min(most, ceil(self.passes * examples / self.batch_size))
 
     def _examples(
         self, seen_db: Floats, later_db: Floats, groups: Ints
@@ -93,10 +107,10 @@ class Predictor(Trainable):
         for now in range(lengths.max() - ahead):
             rows = firsts[lengths > now + ahead, None] + now
             past_db = seen_db[order[rows - np.arange(min(now + 1, self.history))]]
-            chosen, inputs = candidates(past_db, self.candidates, self.history)
+            chosen, inputs = candidates(past_db, self.candidates, self.history, self.forgetting)
             later = later_db[order[rows[:, 0] + ahead]]
             losses = later.max(axis=1, keepdims=True) - np.take_along_axis(later, chosen, 1)
-            yield inputs, np.minimum(losses, WORST_LOSS_DB) / -USUAL_DB
+            yield inputs, np.minimum(losses, self.worst_loss_db) / -USUAL_DB
 
     def align(self, task: Task) -> Alignment:
         model, readings = self.model, Readings(task.shape)
@@ -105,19 +119,15 @@ class Predictor(Trainable):
         if not readings.sounded.all():
             seen = _filled_in(model, seen[readings.sounded.ravel()])
         earlier = self._past_db[: self.history - 1] if task.block else []
-        self._past_db = [levels_db(seen), *earlier]
+        self._past_db = [levels_db(seen, self.depth_db), *earlier]
         past_db = np.array([self._past_db])
-        (chosen,), (inputs,) = candidates(past_db, self.candidates, self.history)
+        (chosen,), (inputs,) = candidates(past_db, self.candidates, self.history, self.forgetting)
         levels = classifier.network_output(model, inputs)
         # The other pairs follow the candidates, by their strength, which is at most 1.
-        scores = recent_strength(past_db)[0].astype(float)
+        scores = recent_strength(past_db, self.forgetting)[0].astype(float)
         scores[chosen] = 2 + levels[:, 0] - levels.min()
         scores = scores.reshape(task.shape)
         return Decision(*best_pair(scores), scores=scores)
-
-
-def _steps(most: int, examples: int) -> int:
-    return min(most, ceil(MOST_PASSES * examples / BATCH_SIZE))
 
 
 def _places(task: Task, plan: Plan) -> Ints:

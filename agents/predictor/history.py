@@ -6,37 +6,34 @@ import numpy as np
 
 from beamscout.core.types import Floats, Ints
 
-DEPTH_DB = 20.0
-"""A reading that lies farther below its sweep's best, or that is missing, counts as this far."""
-FORGETTING = 0.75
-"""In choosing the candidates, each sweep counts this much of the one after it."""
 USUAL_DB = 3.0
 """Brings the inputs to a size of about 1."""
 
 
-def levels_db(rse: Floats) -> Floats:
-    """Sweeps, (..., pairs), in dB, with none of their readings more than `DEPTH_DB` down."""
+def levels_db(rse: Floats, depth_db: float) -> Floats:
+    """Sweeps, (..., pairs), in dB, with none of their readings more than `depth_db` down."""
     levels = 10 * np.log10(np.fmax(rse, np.finfo(float).tiny))
-    return np.maximum(levels, levels.max(axis=-1, keepdims=True) - DEPTH_DB).astype(np.float32)
+    return np.maximum(levels, levels.max(axis=-1, keepdims=True) - depth_db).astype(np.float32)
 
 
-def recent_strength(past_db: Floats) -> Floats:
+def recent_strength(past_db: Floats, forgetting: float) -> Floats:
     """Each pair's weighted mean share of its sweeps' best energy, (links, pairs).
 
-    `past_db` is (links, sweeps, pairs), with the latest sweep first.
+    `past_db` is (links, sweeps, pairs), with the latest sweep first. Each sweep has `forgetting`
+    times the weight of the one after it.
     """
     shares = 10 ** ((past_db - past_db.max(axis=2, keepdims=True)) / 10)
-    weights = FORGETTING ** np.arange(past_db.shape[1], dtype=np.float32)
+    weights = forgetting ** np.arange(past_db.shape[1], dtype=np.float32)
     return (weights / weights.sum()) @ shares
 
 
-def candidates(past_db: Floats, count: int, history: int) -> tuple[Ints, Floats]:
+def candidates(past_db: Floats, count: int, history: int, forgetting: float) -> tuple[Ints, Floats]:
     """The pairs that have been strongest lately, (links, count), and (links, count, inputs).
 
     No input names a pair or depends on the path loss, so what is learnt of one pair serves all.
     """
     sweeps = past_db.shape[1]
-    chosen = np.argsort(-recent_strength(past_db), axis=1, kind="stable")[:, :count]
+    chosen = np.argsort(-recent_strength(past_db, forgetting), axis=1, kind="stable")[:, :count]
     best = past_db.max(axis=2, keepdims=True)
     own = (np.take_along_axis(past_db, chosen[:, None], 2) - best).transpose(0, 2, 1)
     # How much the best level swings tells a line of sight from a link that fades.
