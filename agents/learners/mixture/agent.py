@@ -7,7 +7,7 @@ from pydantic import Field
 
 from beamscout.agents.learners.mixture.context import choose_bandwidths, sweep_weights
 from beamscout.agents.learners.mixture.covariance import Grid
-from beamscout.agents.learners.mixture.posterior import Posterior
+from beamscout.agents.learners.mixture.posterior import Posterior, PosteriorOptions
 from beamscout.agents.learners.mixture.prior import (
     MixtureLearner,
     Prior,
@@ -22,12 +22,8 @@ from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
 from beamscout.core.types import Floats
 
-WARINESS = 6
-"""The wary view's prior chance of another site is `confidence` to this power: about a half at 0.9,
-and little for those who ask for speed."""
 
-
-class Mixture(Search, MixtureLearner, Trainable):
+class Mixture(PosteriorOptions, Search, MixtureLearner, Trainable):
     """Learn a prior over a site's maps, choose each next beam from it, and stop when sure."""
 
     trained: Literal[True] = True
@@ -38,6 +34,11 @@ class Mixture(Search, MixtureLearner, Trainable):
     away: float = Field(0.01, ge=1e-6, le=1)
     """The prior chance that a link is not from the training site, for the answer and its stated
     confidence."""
+    wariness: float = Field(6, gt=0, le=1000)
+    """For choosing beams and for stopping, that chance is at least `confidence` to this power:
+    about a half by default, and little for those who ask for speed."""
+    restart: float = Field(0.03, ge=1e-3, le=1)
+    """In tracking, the chance that a block owes nothing to the last, as after a blockage."""
 
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
@@ -65,7 +66,7 @@ class Mixture(Search, MixtureLearner, Trainable):
 
     def align(self, task: Task) -> Alignment:
         prior = self.prior_for(task)
-        posterior = Posterior(prior, self.first_weights(prior, self.context_weights(task)))
+        posterior = Posterior(prior, self.first_weights(prior, self.context_weights(task)), self)
         return (yield from self.search(task, posterior))
 
     def prior_for(self, task: Task) -> Prior:
@@ -81,7 +82,7 @@ class Mixture(Search, MixtureLearner, Trainable):
 
         The first view trusts the training, and the second is wary of being at another site.
         """
-        away = np.array([[self.away], [max(self.away, self.confidence**WARINESS)]])
+        away = np.array([[self.away], [max(self.away, self.confidence**self.wariness)]])
         return prior.weights(away, context_weights)
 
     def context_weights(self, task: Task) -> Floats | None:

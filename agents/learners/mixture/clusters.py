@@ -9,18 +9,19 @@ from beamscout.agents.learners.mixture.covariance import Grid, component_table, 
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
-MAIN_LOBE = 0.25
-"""The top share of a map's range in dB. Clustering weighs it as much as the whole map."""
 MOST_FEATURES = 256
 """Longer descriptions of a map are projected at random to this length, which keeps distances."""
 POOLED_SWEEPS = 256
 """Enough to estimate the scatter that all clusters share."""
 
 
-def cluster_labels(maps: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """Each map's cluster, numbered from 0, by k-means on its levels and on its main lobe."""
+def cluster_labels(maps: Floats, count: int, main_lobe: float, rng: np.random.Generator) -> Ints:
+    """Each map's cluster, numbered from 0, by k-means on its levels and on its main lobe.
+
+    `main_lobe` is the top share of a map's range in dB.
+    """
     tops = maps.max(axis=1, keepdims=True)
-    width = MAIN_LOBE * max(float(np.mean(tops[:, 0] - maps.min(axis=1))), HIT_DB)
+    width = main_lobe * max(float(np.mean(tops[:, 0] - maps.min(axis=1))), HIT_DB)
     main_lobes = (maps - tops) / width
     np.exp(main_lobes, out=main_lobes)
     features = np.hstack([_standardised(maps, rng), _standardised(main_lobes, rng)])
@@ -31,7 +32,7 @@ def cluster_labels(maps: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def novelty(maps: Floats, labels: Ints) -> float:
+def novelty(maps: Floats, labels: Ints, main_lobe: float) -> float:
     """The chance that a new map from the site belongs to no cluster.
 
     It is the share of maps whose main lobe the rest of their own cluster fails to point at, with
@@ -41,7 +42,7 @@ def novelty(maps: Floats, labels: Ints) -> float:
     for label in np.flatnonzero(np.bincount(labels) > 1):
         own = maps[labels == label]
         guesses, tops = (own.sum(axis=0) - own).argmax(axis=1), own.max(axis=1)
-        depths = np.maximum(MAIN_LOBE / 2 * (tops - np.median(own, axis=1)), HIT_DB)
+        depths = np.maximum(main_lobe / 2 * (tops - np.median(own, axis=1)), HIT_DB)
         foreseen += int(np.sum(own[np.arange(len(own)), guesses] >= tops - depths))
     return 1 - foreseen / (len(maps) + 1)
 

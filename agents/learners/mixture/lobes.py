@@ -12,16 +12,10 @@ from beamscout.agents.learners.mixture.covariance import Grid, component_table, 
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
-LEVEL_DB = 5.0
-"""The scale of the doubt about a whole map's level. Student's t allows many times this."""
-HEIGHT_SHARE = 0.35
-"""The scale of the doubt about the lobe's height, as a share of it."""
 MOST_LEVELS = 2**23
 """A mean lobe needs no more training than this, so larger sets are sampled."""
 RIVAL_SWEEPS, MOST_RIVALS = 512, 3
 """How many maps are searched for rivals, and for how many each."""
-RIVAL_SHARE = 0.5
-"""A rival stands out by at least this share of the main lobe's height."""
 
 
 def offset_grid(grid: Grid) -> Grid:
@@ -41,13 +35,15 @@ def offset_places(grid: Grid) -> Ints:
 
 
 def lobe_table(
-    maps: Floats, grid: Grid, rank: int, roughness: float, rng: np.random.Generator
+    maps: Floats, grid: Grid, rank: int, doubts: tuple[float, ...], rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """The lobe's `component_table` over offsets, and its shape: 1 at the peak, 0 on the floor.
 
     Each map is taken as `level + height·lobe + residual`, about its own strongest pair. Off the
     peak, the residual gains `roughness` times the lobe's height, for another site's reflections.
+    `doubts` holds the `level_db`, `height_share` and `roughness` of `MixtureLearner`.
     """
+    level_db, height_share, roughness = doubts
     maps = maps[rng.permutation(len(maps))[: MOST_LEVELS // maps.shape[1]]]
     wide, places = offset_grid(grid), offset_places(grid)
     starts = places[-1] - places[maps.argmax(axis=1)]
@@ -71,19 +67,19 @@ def lobe_table(
     shape = np.clip(lobe / height, 0, 1)
     variance = mean_by_offset(residuals**2) + (roughness * height) ** 2 * (1 - shape)
     correlations = correlation_matrices(residuals, grid, wide)
-    mean, heights = floors.mean() + lobe, HEIGHT_SHARE * lobe[None]
+    mean, heights = floors.mean() + lobe, height_share * lobe[None]
     table = component_table(mean, heights, np.sqrt(variance), correlations, rank - 1, rng)
-    return np.column_stack([table, np.full(len(table), LEVEL_DB, np.float32)]), shape
+    return np.column_stack([table, np.full(len(table), level_db, np.float32)]), shape
 
 
 def rival_lobes(
-    maps: Floats, labels: Ints, grid: Grid, shape: Floats, rng: np.random.Generator
+    maps: Floats, labels: Ints, grid: Grid, shape: Floats, share: float, rng: np.random.Generator
 ) -> Floats:
     """Each lobe's level, rising, and by what factor its map's tallest is taller: (2, lobes).
 
     The lobes are each map's main one, whose factor is 1, and its rivals. A rival is a lobe that
     neither the main one nor the rest of the map's cluster explains, as when each link has
-    reflections of its own.
+    reflections of its own. It stands out by at least this `share` of the main lobe's height.
     """
     places, sizes, lobes = offset_places(grid), np.bincount(labels), []
     totals = np.array([maps[labels == label].sum(axis=0) for label in range(len(sizes))])
@@ -98,7 +94,7 @@ def rival_lobes(
         for _ in range(MOST_RIVALS):
             lobe = above[peak] * shape[places[-1] - places[peak] + places]
             explained = np.maximum(explained, lobe)
-            is_rival = above - explained > max(RIVAL_SHARE * height, 2 * HIT_DB)
+            is_rival = above - explained > max(share * height, 2 * HIT_DB)
             if not is_rival.any():
                 break
             peak = np.where(is_rival, above, 0).argmax()

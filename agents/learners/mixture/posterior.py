@@ -3,24 +3,33 @@
 from functools import lru_cache
 
 import numpy as np
+from pydantic import Field
 
 from beamscout.agents.learners.mixture.kernels import add_hidden_lobes, condition, draw_maps
 from beamscout.agents.learners.mixture.prior import Prior
+from beamscout.core.options import Options
 from beamscout.core.types import Floats, Ints
 
-FREEDOM = 6.0
-"""Student's ν. A component's scale is then learnt from the first few readings."""
 POOL = 2**16
 """A drawn map takes a run of normal numbers from a pool, starting at one of this many places."""
 HIDING_TRIES = 8
 """After so many rejected hidden lobes, a map goes without one."""
-TALLEST_HIDDEN = 3.0
-"""Away from home, the lobe that fits may be a sidelobe of one up to this many times as tall."""
-HIDDEN_EDGE = 0.1
-"""Such a lobe shows down to this share of its height."""
-RIVAL_EDGE = 0.5
-"""A path on a beam's axis has no sidelobes on the codebook, so only the top of its lobe shows. A
-rival's edge lies anywhere between this and the last."""
+
+
+class PosteriorOptions(Options):
+    """The components' tails, and the lobes that may lie between the readings."""
+
+    freedom: float = Field(6.0, ge=1, le=1e6)
+    """Student's degrees of freedom ν. With few, a component's scale is learnt from the first
+    readings."""
+    tallest_hidden: float = Field(3.0, ge=1, le=10)
+    """At another site, the lobe that fits may be a sidelobe of one up to this many times as tall
+    in dB."""
+    hidden_edge: float = Field(0.1, ge=0, le=1)
+    """Such a lobe shows in the readings down to this share of its height."""
+    rival_edge: float = Field(0.5, ge=0, le=1)
+    """A second lobe like those of the training sweeps shows down to a share between this and
+    `hidden_edge`, since a path on a beam's axis has no sidelobes on the codebook."""
 
 
 class Posterior:
@@ -43,9 +52,12 @@ class Posterior:
     12
     """
 
-    def __init__(self, prior: Prior, weights: Floats) -> None:
+    def __init__(
+        self, prior: Prior, weights: Floats, options: PosteriorOptions | None = None
+    ) -> None:
         """`weights` is (views, components): the readings update several weightings at once."""
         self.prior, self._first_weights = prior, weights
+        self.options = options or PosteriorOptions()
         self._components = prior.table, prior.starts, prior.layouts, prior.places
         self._live = np.flatnonzero(weights.any(axis=0))
         count, rank = len(prior.starts), prior.rank
@@ -71,7 +83,8 @@ class Posterior:
 
     def weights(self) -> Floats:
         """Each view's weights given the readings, (views, components)."""
-        surprise = (FREEDOM + len(self.pairs)) * np.log1p(self._misfits / FREEDOM)
+        freedom = self.options.freedom
+        surprise = (freedom + len(self.pairs)) * np.log1p(self._misfits / freedom)
         with np.errstate(divide="ignore"):
             logs = np.log(self._first_weights) - (self._log_variances + surprise) / 2
         weights = np.exp(logs - logs.max(axis=1, keepdims=True))
@@ -84,22 +97,20 @@ class Posterior:
         them. Any map gets one as often as a training lobe of its level had one. A map from a lobe
         component also gets one with the prior chance `hidden`.
         """
-        weights = self.weights()
+        weights, options = self.weights(), self.options
         chosen = _stratified(weights.sum(axis=0), count, rng.random())
-        chi_square = rng.chisquare(FREEDOM + len(self.pairs), count)
-        scales = np.sqrt((FREEDOM + self._misfits[chosen]) / chi_square)
+        chi_square = rng.chisquare(options.freedom + len(self.pairs), count)
+        scales = np.sqrt((options.freedom + self._misfits[chosen]) / chi_square)
         maps = self._maps(chosen, scales, rng.integers(POOL, size=count))
         prior, (places, heights, chances, edges) = self.prior, rng.random((4, count, HIDING_TRIES))
         known = self.pairs, self.levels, prior.lobe_shape, prior.places[1]
         taller = prior.taller_by(maps.max(axis=1), heights)
-        add_hidden_lobes(
-            maps, *known, places, taller, RIVAL_EDGE - (RIVAL_EDGE - HIDDEN_EDGE) * edges
-        )
+        edges = options.rival_edge - (options.rival_edge - options.hidden_edge) * edges
+        add_hidden_lobes(maps, *known, places, taller, edges)
         places, heights = rng.random((2, count, HIDING_TRIES))
-        taller = 1 + (TALLEST_HIDDEN - 1) * heights * (
-            chances < hidden * prior.layouts[chosen, None]
-        )
-        add_hidden_lobes(maps, *known, places, taller, np.full_like(taller, HIDDEN_EDGE))
+        has_lobe = chances < hidden * prior.layouts[chosen, None]
+        taller = 1 + (options.tallest_hidden - 1) * heights * has_lobe
+        add_hidden_lobes(maps, *known, places, taller, np.full_like(taller, options.hidden_edge))
         shares = weights[:, chosen] / weights[:, chosen].sum(axis=0)
         return maps, shares / shares.sum(axis=1, keepdims=True)
 

@@ -24,7 +24,6 @@ MOST_PAIRS = 256 * 256
 """Each reading updates a component for every pair, so time grows with the square of the map."""
 SIZE_LIMIT = 2**20
 """Neither clusters × pairs nor rank² × pairs exceeds this, which bounds a model's size and time."""
-SWEEPS_PER_CLUSTER = 4
 FLOOR_QUANTILE = 0.01
 """Of the training readings: the level given to a pair that was too weak to read."""
 PEAK_SPREAD = 2.0
@@ -58,6 +57,18 @@ class MixtureLearner(Options):
     """How much more than its own members a cluster is taken to vary, as a share of the variance."""
     roughness: float = Field(0.17, ge=0, le=10)
     """How much an unfamiliar map may stray from the mean lobe, as a share of the lobe's height."""
+    sweeps_per_cluster: int = Field(4, ge=1, le=100_000)
+    """There is at most one cluster for each this many training sweeps."""
+    main_lobe: float = Field(0.25, ge=0.01, le=1)
+    """The top share of a map's range in dB. Clustering weighs it as much as the whole map."""
+    level_db: float = Field(5.0, ge=0, le=100)
+    """The scale of the doubt about an unfamiliar map's level. Student's t allows many times
+    this."""
+    height_share: float = Field(0.35, ge=0, le=10)
+    """The scale of the doubt about its lobe's height, as a share of that height."""
+    rival_share: float = Field(0.5, ge=0, le=1)
+    """A training map has a second lobe where it exceeds what its main lobe and its cluster explain
+    by this share of the main lobe's height."""
 
     def learn(self, rse: Floats, grid: Grid, rng: np.random.Generator) -> dict[str, Array]:
         """The model of some sweeps, (sweeps, ...) in linear units. NaN is too weak to read."""
@@ -66,17 +77,18 @@ class MixtureLearner(Options):
         pairs = math.prod(grid)
         maps, floor = levels_db(rse.reshape(len(rse), pairs))
         rank = min(self.rank, pairs + 1, math.isqrt(SIZE_LIMIT // pairs))
-        count = min(self.components, len(maps) // SWEEPS_PER_CLUSTER, SIZE_LIMIT // pairs)
-        labels = cluster_labels(maps, max(count, 1), rng)
+        count = min(self.components, len(maps) // self.sweeps_per_cluster, SIZE_LIMIT // pairs)
+        labels = cluster_labels(maps, max(count, 1), self.main_lobe, rng)
         clusters = cluster_tables(maps, labels, grid, rank, self.widening, rng)
-        lobe, shape = lobe_table(maps, grid, rank, self.roughness, rng)
+        doubts = self.level_db, self.height_share, self.roughness
+        lobe, shape = lobe_table(maps, grid, rank, doubts, rng)
         return {
             "grid": np.array(grid),
             "table": np.concatenate([clusters.reshape(-1, 2 + rank), lobe]),
             "lobe_shape": shape.astype(np.float32),
-            "rivals": rival_lobes(maps, labels, grid, shape, rng),
+            "rivals": rival_lobes(maps, labels, grid, shape, self.rival_share, rng),
             "floor_db": np.array(floor),
-            "novelty": np.array(novelty(maps, labels)),
+            "novelty": np.array(novelty(maps, labels, self.main_lobe)),
             "labels": labels,
             "peaks": maps.argmax(axis=1),
             "cluster_peaks": clusters[:, :, 0].argmax(axis=1),

@@ -15,12 +15,8 @@ from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import HIT_DB, Task
 from beamscout.core.types import Bools, Floats, Ints
 
-ROUND_GROWTH = 8
-"""A round sounds one slot for each this many already spent, so long searches need few rounds."""
 OPENING_LEVELS = 2**16
 """The prior is broader than any posterior, so on small maps the first round draws more of them."""
-FALSE_ALARM = 0.05
-"""How often noise alone may pass for a path, anywhere in a map."""
 
 
 class Search(Options):
@@ -32,6 +28,11 @@ class Search(Options):
     """The prior chance that an unfamiliar map has a stronger lobe besides the one that fits."""
     draws: int = Field(192, ge=16, le=4096)
     """Maps drawn from the posterior before each round."""
+    round_growth: int = Field(8, ge=1, le=100_000)
+    """A round sounds one slot for each this many already spent, so long searches need few
+    rounds."""
+    false_alarm: float = Field(0.05, ge=1e-12, lt=1)
+    """How often noise alone may pass for a path, anywhere in a map."""
 
     def search(self, task: Task, posterior: Posterior, least_slots: int = 0) -> Alignment:
         """Sound until every view of the posterior gives its answer a chance of `confidence`.
@@ -46,7 +47,7 @@ class Search(Options):
             maps, weights = posterior.draw(count, self.hidden_lobe, task.rng)
             if (is_missing := readings.sounded & np.isnan(readings.rse)).any():
                 maps[:, is_missing.ravel()] = maps.min(axis=1, keepdims=True) - 2 * HIT_DB
-            hits = _hits(maps, task)
+            hits = _hits(maps, task, self.false_alarm)
             # Of pairs that are equally sure to hit, the stronger is better.
             answer = int((weights[0] @ hits + 1e-4 * (weights[0] @ maps)).argmax())
             chances = weights @ hits[:, answer]
@@ -56,7 +57,7 @@ class Search(Options):
             # If rounds are capped, the slots spent grow by one factor a round, up to the budget.
             spent = max(readings.slots, 1)
             due = round(spent * (budget / spent) ** (1 / rounds_left)) - readings.slots
-            slots = max(1, readings.slots // ROUND_GROWTH, task.feedback_slots, due)
+            slots = max(1, readings.slots // self.round_growth, task.feedback_slots, due)
             slots, rounds_left = min(slots, budget - readings.slots), rounds_left - 1
             ue, bs = _next_slots(maps, weights[-1], posterior, task, slots)
             pairs = np.setdiff1d(ue[:, None] * task.shape[1] + bs, posterior.pairs)
@@ -70,7 +71,7 @@ class Search(Options):
         return Decision(*divmod(answer, task.shape[1]), predicted, stated)
 
 
-def _hits(maps: Floats, task: Task) -> Bools:
+def _hits(maps: Floats, task: Task, false_alarm: float) -> Bools:
     """Which pairs are within a hit of each drawn map's best, (draws, pairs).
 
     The maps are of readings, and a hit is judged on the signal. So the noise's mean is taken off,
@@ -79,7 +80,7 @@ def _hits(maps: Floats, task: Task) -> Bools:
     noise, tops = Noise.of(task), maps.max(axis=1, keepdims=True)
     if not noise.power and not noise.jitter:
         return maps >= tops - HIT_DB
-    ceiling = noise.power * gammainccinv(noise.looks, FALSE_ALARM / maps.shape[1]) / noise.looks
+    ceiling = noise.power * gammainccinv(noise.looks, false_alarm / maps.shape[1]) / noise.looks
     has_path = tops > (10 * math.log10(ceiling) if ceiling else -math.inf)
     # A pair that reads a quarter of the best, beyond any rounding, is no rival to it.
     draw, pair = np.nonzero(maps >= np.where(has_path, tops - 6 - task.reading_step_db, np.inf))

@@ -9,9 +9,6 @@ from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
 from beamscout.core.types import Floats
 
-RESTART = 0.03
-"""The chance that a block owes nothing to the last, as after a blockage."""
-
 
 class MixtureTracker:
     """Aligns each block of one trial, starting from what the last block's readings showed.
@@ -34,13 +31,13 @@ class MixtureTracker:
         if self._last is not None:
             moved = self._last.weights()
             # With several users, or after a long alignment, blocks pass with no readings.
-            blocks = min(max(task.block - self._last_block, 1), round(1 / RESTART))
+            blocks = min(max(task.block - self._last_block, 1), round(1 / mixture.restart))
             plain = mixture.first_weights(prior)
             for _ in range(blocks):
-                moved = (1 - RESTART) * self._moved(prior, moved) + RESTART * plain
+                moved = (1 - mixture.restart) * self._moved(prior, moved) + mixture.restart * plain
             # The context multiplies the prediction as it does the prior.
             weights = moved * np.divide(weights, plain, out=np.zeros_like(plain), where=plain > 0)
-        self._last, self._last_block = Posterior(prior, weights), task.block
+        self._last, self._last_block = Posterior(prior, weights, mixture), task.block
         return (yield from mixture.search(task, self._last, least_slots=1))
 
     def _moved(self, prior: Prior, weights: Floats) -> Floats:

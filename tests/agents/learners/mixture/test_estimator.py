@@ -5,11 +5,12 @@ from scipy.stats import multivariate_t
 from beamscout.agents.learners.gaussian_process.estimator import Kriging
 from beamscout.agents.learners.mixture.completion import complete_scan, learn_from_scans
 from beamscout.agents.learners.mixture.covariance import LEAST_VARIANCE, component_table
-from beamscout.agents.learners.mixture.posterior import FREEDOM, Posterior
+from beamscout.agents.learners.mixture.posterior import Posterior, PosteriorOptions
 from beamscout.agents.learners.mixture.prior import MixtureLearner, Prior
 from beamscout.core.errors import InputError
 
 GRID = (3, 5)
+FREEDOM = PosteriorOptions().freedom
 
 
 @pytest.fixture(scope="module")
