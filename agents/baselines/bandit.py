@@ -33,6 +33,12 @@ class Bandit(Agent):
     first finds starting points, and neighbours are taken far enough away to cross nulls. Every
     later slot takes a round of feedback, unless `budget.rounds` allows too few. The climbs then run
     side by side, and each round plays the neighbours of all their leaders.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 16}, "link": {"snr_db": 20}}
+    >>> keys = {"seed": 1, "trials": 5, "budget": {"slots": 32}, "agents": ["bandit"]}
+    >>> beamscout.run(link | keys, workers=1).summary["hit_rate"].item()
+    0.8
     """
 
     explore: float = Field(0.75, gt=0, le=1)

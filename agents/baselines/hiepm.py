@@ -33,6 +33,11 @@ BORDER = 1e-9
 class HiePM(Agent):
     """Keep a posterior over one path's direction, and sound the sector that holds half of it.
 
+        sound the level whose heaviest sectors maximise  −Σ_k m_k·ln m_k
+
+    `m_k` is the posterior mass of each sector that a slot can sound, and of all other directions
+    together. `OnePathPosterior` has the equations of the posterior.
+
     This is hiePM with variable-length stopping (Chiu, Ronquillo and Javidi, IEEE JSAC 37(11),
     2019). The paper finds one end's angle from complex samples of a path whose gain is known.
     Here the posterior covers both ends, readings are energies, and the gain is integrated out,
@@ -41,6 +46,12 @@ class HiePM(Agent):
 
     Under `budget.rounds`, the last rounds instead step evenly down the trees. Each sounds, at once,
     the likeliest pairs of sectors that together hold `confidence` of the posterior.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 16}, "link": {"snr_db": 20}}
+    >>> keys = {"seed": 1, "trials": 5, "budget": {"slots": 32}, "agents": ["hiepm"]}
+    >>> beamscout.run(link | keys, workers=1).summary["hit_rate"].item()
+    1.0
     """
 
     confidence: float = Field(0.99, gt=0, lt=1)

@@ -30,6 +30,18 @@ class SectorSweep(Agent):
 
     Where only codebook beams can be sounded, as on measured scans, the BS listens on evenly spread
     codebook beams, and the ends take turns until the best pair stays the same.
+
+    With `U` UE beams, `B` BS beams, `N` RF chains and `k` candidates, the default sweep takes about
+
+        U + k·⌈B/N²⌉
+
+    slots, since each candidate's sector holds `B/N` of the BS's beams.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 64, "rf_chains": 4}, "seed": 1}
+    >>> keys = {"trials": 2, "budget": {"slots": 99}, "agents": ["sector_sweep"]}
+    >>> beamscout.run(link | keys, workers=1).trials["pilot_slots"].tolist()
+    [24, 24]
     """
 
     ue_sectors: int | None = Field(None, ge=1, le=4096)

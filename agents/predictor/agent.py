@@ -28,7 +28,30 @@ class Predictor(Trainable):
 
     A small network scores each of a few candidates from its own history. If the budget is less
     than a full sweep, the agent sounds a fixed Set B, and the trained MLP's classifier first
-    estimates every pair from that.
+    estimates every pair from that. Training minimises
+
+        Σ_c (e_c − mean e)²,    where e_c = g(x_c) + L_c / 3 dB
+
+    `g` is the network, `x_c` holds means of candidate `c`'s past levels, and `L_c` is its loss in
+    dB against the best pair, `ahead` blocks later. The task is BM-Case2 of 3GPP's TR 38.843, which
+    prescribes no network. Here the lobe of every training link moves on by one beam in each block:
+
+    >>> from dataclasses import replace
+    >>> from beamscout.core.codebook import Codebook
+    >>> from beamscout.core.task import End
+    >>> rng = np.random.default_rng(0)
+    >>> peaks = rng.integers(10, size=(100, 1)) + np.arange(5)
+    >>> rse = np.exp(-((np.arange(16) - peaks.reshape(-1, 1, 1)) ** 2) / 6)
+    >>> task, agent = Task(End(Codebook((1, 1))), End(Codebook((1, 16))), 16, rng), Predictor()
+    >>> agent.fit(Dataset(rse, np.arange(100).repeat(5), None, task))
+    >>> for block in range(3):
+    ...     alignment = agent.align(replace(task, block=block))
+    ...     try:
+    ...         alignment.send(rse[block, 0][next(alignment).bs])
+    ...     except StopIteration as stop:
+    ...         answer = stop.value.bs
+    >>> int(answer - peaks[0, 2])
+    1
     """
 
     ahead: int = Field(1, ge=0, le=1000)

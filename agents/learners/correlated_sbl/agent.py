@@ -28,7 +28,14 @@ class CorrelatedSBL(Agent):
 
     The subcarriers are the estimator's snapshots, and an atom is a pair of directions. Each pass
     adds the atoms that best match the residual, fits M-SBL to the atoms that it holds, and drops
-    the weak ones. A last fit gives the atoms the correlation `U = ρ^distance`.
+    the weak ones. A last fit gives the atoms the correlation `U = ρ^distance`, where the distance
+    is in beamwidths. `CorrelatedSBLEstimator` has the equations and the source.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 16}, "link": {"receiver": "complex"}}
+    >>> keys = {"seed": 1, "trials": 5, "budget": {"slots": 16}, "agents": ["correlated_sbl"]}
+    >>> beamscout.run(link | keys, workers=1).summary["hit_rate"].item()
+    1.0
     """
 
     rho: float = Field(0.1, ge=0, le=0.95)

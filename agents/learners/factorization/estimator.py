@@ -156,6 +156,8 @@ class MFLearner(IterativeLearner):
 class NMFLearner(MFLearner):
     """Non-negative matrix factorisation: the cost of `MFLearner`, subject to `Θ ≥ 0` and `Ψ ≥ 0`.
 
+    It is from the same paper. With `bcd`, Lawson and Hanson's active-set method finds each factor.
+
     >>> rng = np.random.default_rng(0)
     >>> truth = 1 + 100 * np.outer(np.hanning(17), np.hanning(25)) ** 4
     >>> sounded = rng.random(truth.shape) < 0.5

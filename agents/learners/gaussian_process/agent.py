@@ -19,11 +19,22 @@ READINGS_AT_ONCE = 2**14
 class GaussianProcess(Verifying):
     """Model log energy as a Gaussian process, and sound the pairs of most expected improvement.
 
+        improvement = σ·(z·Φ(z) + φ(z)),    where z = (μ − best)/σ
+
+    `μ` and `σ` are a pair's posterior mean and standard deviation, and `best` is the highest level
+    read so far. `Φ` and `φ` are the standard normal distribution and density.
+
     This follows Yang, Liu, Hong and Zhang (arXiv:2207.14174). The Matérn kernel, and fitting it
     again in each round, follow Shiroya, Ashtekar, Shashidhar and Eltayeb (arXiv:2512.00036). Both
     sound one pair at a time on small codebooks. Here each round sounds a batch. The process is
     conditioned only on the strongest readings and their neighbours, since the other readings lie at
-    the noise floor, which is its prior mean. `MaternFit` has the equations.
+    the noise floor, which is its prior mean. `MaternFit` has the posterior's equations.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 16}, "bs": {"antennas": 16}, "link": {"snr_db": 20}}
+    >>> keys = {"seed": 1, "trials": 5, "budget": {"slots": 32}, "agents": ["gaussian_process"]}
+    >>> beamscout.run(link | keys, workers=1).summary["hit_rate"].item()
+    1.0
     """
 
     verify_rounds: int = Field(8, ge=0, le=1000)

@@ -24,7 +24,11 @@ from beamscout.core.types import Floats
 
 
 class Mixture(PosteriorOptions, Search, MixtureLearner, Trainable):
-    """Learn a prior over a site's maps, choose each next beam from it, and stop when sure."""
+    """Learn a prior over a site's maps, choose each next beam from it, and stop when sure.
+
+    `MixtureLearner` has the prior's equation, its source and an example, and `Posterior` those of
+    the update.
+    """
 
     trained: Literal[True] = True
     """The mixture is always trained."""

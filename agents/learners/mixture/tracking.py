@@ -16,6 +16,14 @@ class MixtureTracker:
     The weights are predicted by the forward recursion `π′ = (1 − ε)·w·T + ε·π` (Rabiner, Proc.
     IEEE 77, 1989), where `w` is the last block's posterior, `T` the transitions, `π` the prior and
     `ε` the chance of a restart. Every block sounds at least one slot, to notice a lost beam.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 1}, "bs": {"antennas": 32, "rf_chains": 1}, "seed": 1}
+    >>> link |= {"channel": {"paths": 1}, "link": {"snr_db": 20}, "timing": {"blocks": 4}}
+    >>> keys = {"trials": 1, "training": {"trials": 100}, "budget": {"slots": 8}}
+    >>> agents = [{"agent": "tracker", "trained": True}]
+    >>> beamscout.run(link | keys | {"agents": agents}, workers=1).trials["loss_db"].tolist()
+    [0.0, 0.0, 0.0, 0.0]
     """
 
     def __init__(self, mixture: Mixture) -> None:

@@ -19,6 +19,12 @@ SPLIT_SWEEPS, SPLIT_STEPS = 2000, 8
 def denoised(levels: Floats, deviation: float) -> Floats:
     """Log energies, (sweeps, UE beams, BS beams), less most of an error of this deviation.
 
+    Each singular value `y` of a group, in units of `deviation·√n`, becomes
+
+        √((y² − β − 1)² − 4β) / y
+
+    or 0 if `y ≤ 1 + √β`. `n` is the longer side of the group's matrix, and `β·n` the shorter.
+
     >>> rng = np.random.default_rng(0)
     >>> truth = 9 * np.exp(-((np.arange(32) - rng.uniform(0, 31, (900, 1, 1))) ** 2) / 20)
     >>> noisy = truth + rng.normal(size=truth.shape)
