@@ -58,7 +58,7 @@ class DenseNetwork(FlatAdam):
                 self.backpropagate(*map(self.tensor, batch))
                 self.step(share * self.options.step_size)
                 if decay:
-                    self.weights *= 1 - share * self.options.step_size * decay
+                    self.weights *= max(1 - share * self.options.step_size * decay, 0)
         return self.arrays()
 
     def arrays(self) -> dict[str, Floats]:

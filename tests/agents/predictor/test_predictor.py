@@ -57,6 +57,14 @@ def test_it_follows_a_drift_from_full_sweeps_short_reports_or_a_set_b(slots, rep
     assert np.mean(ours) < np.mean(holding) / 2
 
 
+def test_a_decay_that_is_large_for_the_training_set_does_not_overshoot():
+    task = Setup.model_validate(ENDS).task(Streams(0, 0), 16)
+    rse = tracks(1, np.random.default_rng(1)).reshape(-1, 1, 16)
+    agent = Predictor(steps=40, passes=1000, step_size=0.1, weight_decay=100_000)
+    agent.fit(Dataset(rse, np.zeros(BLOCKS, int), None, task))
+    assert np.abs(agent.model["weights0"]).max() < 1
+
+
 def test_tracks_that_are_too_short_are_refused():
     with pytest.raises(InputError, match="no training link has more than 12 sweeps"):
         trained(ahead=BLOCKS)
