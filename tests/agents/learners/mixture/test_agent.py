@@ -127,6 +127,33 @@ def test_every_chain_is_used_and_no_pair_is_sounded_in_vain(rng, budget):
     assert decision.predicted[ue[:, None], bs] == pytest.approx(scan[ue[:, None], bs], rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"freedom": 100},
+        {"tallest_hidden": 1},
+        {"hidden_edge": 1},
+        {"round_growth": 1},
+        {"wariness": 1000},
+        {"restart": 1},
+        {"sweeps_per_cluster": 100},
+        {"main_lobe": 1},
+        {"level_db": 0},
+        {"height_share": 0},
+        {"rival_share": 0},
+    ],
+    ids=str,
+)
+def test_an_option_at_its_limit_changes_the_search(rng, option):
+    site, scans = lobes(rng, rng.uniform(0, 10, 40)), lobes(rng, rng.uniform(0, 31, 4))
+    usual, changed = (
+        scores(MixtureTracker(trained(site, **options)), scans, in_sequence=True)
+        for options in ({}, option)
+    )
+    assert np.isfinite(changed).all()
+    assert (usual != changed).any()
+
+
 def test_both_ends_sweep_and_weak_pairs_are_missing(rng):
     def links(count):
         rse = lobes(rng, rng.uniform(0, 11, count), rng.uniform(0, 11, count), (12, 12))
