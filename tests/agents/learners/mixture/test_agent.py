@@ -140,12 +140,13 @@ def test_every_chain_is_used_and_no_pair_is_sounded_in_vain(rng, budget):
         {"main_lobe": 1},
         {"level_db": 0},
         {"height_share": 0},
-        {"rival_share": 0},
+        {"rival_share": 1},
     ],
     ids=str,
 )
 def test_an_option_at_its_limit_changes_the_search(rng, option):
-    site, scans = lobes(rng, rng.uniform(0, 10, 40)), lobes(rng, rng.uniform(0, 31, 4))
+    site = lobes(rng, rng.uniform(0, 10, 40)) * lobes(rng, rng.uniform(15, 31, 40), height_db=12)
+    scans = lobes(rng, rng.uniform(0, 31, 4))
     usual, changed = (
         scores(MixtureTracker(trained(site, **options)), scans, in_sequence=True)
         for options in ({}, option)
