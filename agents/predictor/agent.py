@@ -70,7 +70,7 @@ class Predictor(Trainable):
     """Adam's step size. It rises at first, and falls to zero by the last step."""
     width: int = Field(48, ge=1, le=1024)
     """The number of neurons in each of the two hidden layers."""
-    weight_decay: float = Field(2000, ge=0, le=100_000)
+    weight_decay: float = Field(2000.0, ge=0, le=100_000)
     """The weights decay at this rate, divided by the number of examples. Fading makes the labels
     mostly noise, which the network would otherwise learn by heart."""
     forgetting: float = Field(0.75, gt=0, le=1)

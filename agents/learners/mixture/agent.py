@@ -38,7 +38,7 @@ class Mixture(PosteriorOptions, Search, MixtureLearner, Trainable):
     away: float = Field(0.01, ge=1e-6, le=1)
     """The prior chance that a link is not from the training site, for the answer and its stated
     confidence."""
-    wariness: float = Field(6, gt=0, le=1000)
+    wariness: float = Field(6.0, gt=0, le=1000)
     """For choosing beams and for stopping, that chance is at least `confidence` to this power:
     about a half by default, and little for those who ask for speed."""
     restart: float = Field(0.03, ge=1e-3, le=1)
