@@ -15,9 +15,9 @@ from beamscout.core.errors import InputError
 from beamscout.sim.setup import Setup
 from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.plan import Plan
-from beamscout.study.planning.setups import described
 from beamscout.study.planning.users_channel import UsersChannels
 from beamscout.study.scenario.bundled_data import is_bundled
+from beamscout.study.scenario.document import leaves
 from beamscout.study.scenario.entries import ENTRY_KEYS, entry_label, entry_mapping
 from beamscout.study.scenario.file_names import linked_keys, with_files
 from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, STUDY_KEYS, Scenario
@@ -48,19 +48,13 @@ _Representer.add_representer(None, _Representer.represent_object)
 def study_record(plan: Plan, out: Path | None) -> StudyRecord:
     """The record of a study whose results go to `out`."""
     settings = plan.scenario.settings
-    header = FIRST_RELEASE_HEADER if plan.scenario.is_from_first_release else HEADER
-
-    def rename(file: Path) -> str:
-        return portable_name(file, out)
-
     return StudyRecord(
         name=settings.name,
         description=settings.description,
         seed=plan.runs[0].setup.seed,
-        scenario=header
-        + to_yaml(with_files(resolved(plan.scenario), rename), plan.scenario.document.data),
+        scenario=resolved_text(plan.scenario, resolved(plan.scenario), out),
         versions=versions(),
-        inputs={rename(Path(file)): digest for file, digest in plan.inputs.items()},
+        inputs={_portable_name(Path(file), out): digest for file, digest in plan.inputs.items()},
         runs=[run.record for run in plan.runs],
     )
 
@@ -70,7 +64,7 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
     setup = {key: value for key, value in document.data.items() if key not in STUDY_KEYS}
     # A part that is whole only with the sweep's values stays as it was written.
     with suppress(ValidationError, InputError):
-        whole = Setup.model_validate(UsersChannels(described).loaded(setup, document))
+        whole = Setup.model_validate(UsersChannels().loaded(setup, document))
         stated, setup = setup, whole.model_dump(mode="json", exclude_none=True)
         _keep_nulls(whole, setup)
         # One model's defaults, such as a BS's height, must not reach the model that replaces it.
@@ -78,8 +72,8 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
             section = key.partition(".")[0]
             setup[section] = stated.get(section) or {}
         # A file of matrices, in any case or sweep point, decides the subcarriers that are unstated.
-        has_matrices = _holds(document.data, "matrices")
-        if has_matrices and "subcarriers" not in whole.link.model_fields_set:
+        words = {value.lower() for _, value in leaves(document.data) if isinstance(value, str)}
+        if "matrices" in words and "subcarriers" not in whole.link.model_fields_set:
             del setup["link"]["subcarriers"]
     agents = []
     for entry in map(entry_mapping, settings.agents):
@@ -113,14 +107,6 @@ def _varied_keys(scenario: Scenario) -> set[str]:
     return {key for group in groups for key in linked_keys(group)}
 
 
-def _holds(data: Any, word: str) -> bool:
-    if isinstance(data, dict | list):
-        return any(
-            _holds(item, word) for item in (data.values() if isinstance(data, dict) else data)
-        )
-    return isinstance(data, str) and data.lower() == word
-
-
 def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:
     """Whether another agent may take this entry's place, which its defaults would not fit."""
     keys, own = list(_varied_keys(scenario)), f"agents.{entry_label(entry)}."
@@ -128,7 +114,7 @@ def _swaps_agents(scenario: Scenario, entry: dict[str, Any]) -> bool:
     return any(key.startswith(own) and key.endswith(".agent") for key in keys)
 
 
-def portable_name(file: Path, out: Path | None) -> str:
+def _portable_name(file: Path, out: Path | None) -> str:
     """Relative to `out` where both lie under the working folder, so that another clone finds it.
 
     A bundled file is found by its name alone, unless `out` has a file of that name.
@@ -141,12 +127,18 @@ def portable_name(file: Path, out: Path | None) -> str:
     return str(file)
 
 
-def to_yaml(data: dict[str, Any], stated: dict[str, Any] | None = None) -> str:
-    """`data` as text, with a mark beside each key that `stated` lacks."""
+def resolved_text(
+    scenario: Scenario, data: dict[str, Any], out: Path | None, stated: dict[str, Any] | None = None
+) -> str:
+    """A scenario's resolved `data` as YAML, naming its files as seen from `out`.
+
+    A key is marked as a default if `stated` lacks it. That is, by default, the scenario as written.
+    """
     yaml, text = YAML(pure=True), io.StringIO()
     yaml.Representer, yaml.width = _Representer, 1000
-    yaml.dump(_marked(data, data if stated is None else stated), text)
-    return text.getvalue()
+    named = with_files(data, lambda file: _portable_name(file, out))
+    yaml.dump(_marked(named, stated or scenario.document.data), text)
+    return (FIRST_RELEASE_HEADER if scenario.is_from_first_release else HEADER) + text.getvalue()
 
 
 def _marked(value: Any, stated: Any) -> Any:
