@@ -1,27 +1,25 @@
 """The factorisation agents: Ktari's, which learn from one link, and those trained on a site."""
 
-from collections.abc import Generator
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from beamscout.agents.learners.factorization.estimator import MFLearner, NMFLearner
-from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
+from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.factorization import SiteFactorization
-from beamscout.agents.sounding.readings import Readings, best_pair
+from beamscout.agents.sounding.readings import Readings
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
-from beamscout.core.protocol import Decision, Probe
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
 
-SITE_OPTIONS = [field.name for field in fields(SiteFactorization)]
+SITE_OPTIONS = "non_negative", "rank", "sweeps", "tolerance", "neighbours", "regularization"
+"""The options that the agent passes on to `SiteFactorization`."""
 
 
-class Factorizing(MFLearner, SiteLearning):
-    """What the two agents share."""
+class MF(MFLearner, SiteLearning):
+    """Complete the RSE matrix with a low-rank factorisation."""
 
     neighbours: int = Field(SiteFactorization.neighbours, ge=1, le=100_000)
     """With `trained`, how many of the site's most similar sweeps guide a link's coefficients."""
@@ -50,27 +48,11 @@ class Factorizing(MFLearner, SiteLearning):
         model = self.site_learner().train(dataset.rse, dataset.context, dataset.task.rng)
         return model | {"ue": ue, "bs": bs}
 
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        model, learner, context = self.model, self.site_learner(), self.context_of(task)
-        yield from readings.take(Probe(model["ue"], model["bs"]))
-
-        def predicted() -> Floats:
-            sounded = np.flatnonzero(readings.sounded)
-            rse = readings.to_fit(task).take(sounded)
-            return learner.predict(model, sounded, rse, context).reshape(task.shape)
-
-        return predicted
-
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
-        if not self.keep_readings:
-            return Decision(*best_pair(estimate), predicted=estimate)
-        is_verified = self.reserved_slots(task) and not np.isnan(readings.rse).all()
-        return Decision(*readings.best() if is_verified else readings.best(estimate), estimate)
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        sounded, context = np.flatnonzero(readings.sounded), self.context_of(task)
+        rse = readings.to_fit(task).take(sounded)
+        return self.site_learner().predict(self.model, sounded, rse, context).reshape(task.shape)
 
 
-class MF(Factorizing):
-    """Complete the RSE matrix with a low-rank factorisation."""
-
-
-class NMF(NMFLearner, Factorizing):
+class NMF(NMFLearner, MF):
     """Complete the RSE matrix with a non-negative low-rank factorisation."""

@@ -1,44 +1,13 @@
 """Carrying the posterior from block to block, as a hidden Markov model over its components."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from beamscout.agents.learners.mixture.agent import Mixture
 from beamscout.agents.learners.mixture.posterior import Posterior
 from beamscout.agents.learners.mixture.prior import Prior
-from beamscout.agents.learners.mixture.search import search
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats, Ints
-
-if TYPE_CHECKING:
-    from beamscout.agents.learners.mixture.agent import Mixture
-
-RESTART = 0.03
-"""The chance that a block owes nothing to the last, as after a blockage."""
-USUAL_STEP = 0.9
-"""The quantile of the peak's steps between training sweeps that sets how far it may move."""
-
-
-def learn_motion(prior: Prior, groups: Ints) -> dict[str, Array]:
-    """How links move on between the sweeps of a pass.
-
-    `steps` is how far the peak may move along each axis, in beams, and at least one. A row of
-    `transitions` gives the next cluster: half as the passes went, and half by the nearness of
-    the clusters' peaks, since a few passes show only some of the ways on.
-    """
-    order = np.argsort(groups, kind="stable")
-    is_step = groups[order[1:]] == groups[order[:-1]]
-    before, after = order[:-1][is_step], order[1:][is_step]
-    peaks = np.array(np.unravel_index(prior.peaks, prior.grid))
-    moves = np.abs(peaks[:, after] - peaks[:, before])
-    steps = np.quantile(moves, USUAL_STEP, axis=1) if len(before) else np.zeros(len(prior.grid))
-    steps = np.maximum(steps, 1)
-    places = np.array(np.unravel_index(prior.cluster_peaks, prior.grid)).T / steps
-    near = np.exp(-((places[:, None] - places) ** 2).sum(axis=2) / 2) * np.bincount(prior.labels)
-    seen = np.eye(prior.clusters)
-    np.add.at(seen, (prior.labels[before], prior.labels[after]), 1)
-    return {"steps": steps, "transitions": (_shares(seen) + _shares(near)) / 2}
+from beamscout.core.types import Floats
 
 
 class MixtureTracker:
@@ -47,9 +16,17 @@ class MixtureTracker:
     The weights are predicted by the forward recursion `π′ = (1 − ε)·w·T + ε·π` (Rabiner, Proc.
     IEEE 77, 1989), where `w` is the last block's posterior, `T` the transitions, `π` the prior and
     `ε` the chance of a restart. Every block sounds at least one slot, to notice a lost beam.
+
+    >>> import beamscout
+    >>> link = {"ue": {"antennas": 1}, "bs": {"antennas": 32, "rf_chains": 1}, "seed": 1}
+    >>> link |= {"channel": {"paths": 1}, "link": {"snr_db": 20}, "timing": {"blocks": 4}}
+    >>> keys = {"trials": 1, "training": {"trials": 100}, "budget": {"slots": 8}}
+    >>> agents = [{"agent": "tracker", "trained": True}]
+    >>> beamscout.run(link | keys | {"agents": agents}, workers=1).trials["loss_db"].tolist()
+    [0.0, 0.0, 0.0, 0.0]
     """
 
-    def __init__(self, mixture: "Mixture") -> None:
+    def __init__(self, mixture: Mixture) -> None:
         """`mixture` is trained, and its options hold for each block."""
         self.mixture = mixture
         self._last: Posterior | None = None
@@ -62,15 +39,14 @@ class MixtureTracker:
         if self._last is not None:
             moved = self._last.weights()
             # With several users, or after a long alignment, blocks pass with no readings.
-            blocks = min(max(task.block - self._last_block, 1), round(1 / RESTART))
+            blocks = min(max(task.block - self._last_block, 1), round(1 / mixture.restart))
             plain = mixture.first_weights(prior)
             for _ in range(blocks):
-                moved = (1 - RESTART) * self._moved(prior, moved) + RESTART * plain
+                moved = (1 - mixture.restart) * self._moved(prior, moved) + mixture.restart * plain
             # The context multiplies the prediction as it does the prior.
             weights = moved * np.divide(weights, plain, out=np.zeros_like(plain), where=plain > 0)
-        self._last, self._last_block = Posterior(prior, weights), task.block
-        options = mixture.confidence, mixture.draws, mixture.hidden_lobe
-        return (yield from search(task, self._last, *options, least_slots=1))
+        self._last, self._last_block = Posterior(prior, weights, mixture), task.block
+        return (yield from mixture.search(task, self._last, least_slots=1))
 
     def _moved(self, prior: Prior, weights: Floats) -> Floats:
         """Clusters pass to clusters, or to a lobe nearby; lobes drift."""
@@ -81,7 +57,3 @@ class MixtureTracker:
             staying = (1 - prior.novelty) * clusters @ model["transitions"]
             moved.append(np.concatenate([staying, prior.spread(lobes + leaving, model["steps"])]))
         return np.array(moved)
-
-
-def _shares(rows: Floats) -> Floats:
-    return rows / rows.sum(axis=1, keepdims=True)

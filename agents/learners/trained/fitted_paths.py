@@ -11,7 +11,7 @@ The fit is matching pursuit (Mallat and Zhang, 1993), after which each path is f
 the others in place. Unlike the fitter of `sbl`, it needs every pair, and takes many sweeps at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,13 +58,13 @@ class Directions:
 
 
 @dataclass(frozen=True, eq=False)
-class StandIns:
+class FittedPaths:
     """Some links as paths. `power`, `ue` and `bs` have shape (links, paths).
 
     >>> from beamscout.core.array import AntennaArray
     >>> ue, bs = (Codebook.dft(AntennaArray(1, n)) for n in (4, 16))
     >>> snr = 100 * np.outer(ue.response([0.25]) ** 2, bs.response([-0.3125]) ** 2)
-    >>> fitted = StandIns.fitted(1 + snr[None], 1.0, ue, bs, paths=2)
+    >>> fitted = FittedPaths.fitted(1 + snr[None], 1.0, ue, bs, paths=2)
     >>> fitted.power.round().tolist()
     [[100.0, 0.0]]
     """
@@ -79,7 +79,7 @@ class StandIns:
     @classmethod
     def fitted(
         cls, rse: Floats, noise_power: float, ue: Codebook, bs: Codebook, paths: int
-    ) -> "StandIns":
+    ) -> "FittedPaths":
         """From sweeps, (links, UE beams, BS beams). A missing reading counts as noise alone."""
         grids = Directions(ue), Directions(bs)
         per_link = max(rse[0].size, *(len(grid.gains) for grid in grids))
@@ -94,7 +94,7 @@ class StandIns:
 
     def varied(
         self, links: Ints, turn: float, level_db: float, rng: np.random.Generator
-    ) -> "StandIns":
+    ) -> "FittedPaths":
         """These links, changed at random to stand for their neighbours.
 
         Each is turned at each end, by about `turn` beamwidths, and its level is moved by about
@@ -105,13 +105,10 @@ class StandIns:
         common: Floats = rng.standard_normal((5, len(links), 1), np.float32)
         draws = common + rng.standard_normal((5, *shape), np.float32) / 2
         draws[1:] *= turn * rng.standard_cauchy((len(links), 1)).clip(-1e4, 1e4)
-        return StandIns(
-            self.power[links] * 10 ** (level_db / 10 * draws[0]),
-            self.ue_grid.turned(self.ue[links], draws[1:3]),
-            self.bs_grid.turned(self.bs[links], draws[3:]),
-            self.ue_grid,
-            self.bs_grid,
-        )
+        power = self.power[links] * 10 ** (level_db / 10 * draws[0])
+        ue = self.ue_grid.turned(self.ue[links], draws[1:3])
+        bs = self.bs_grid.turned(self.bs[links], draws[3:])
+        return replace(self, power=power, ue=ue, bs=bs)
 
     def profiles(self) -> tuple[Floats, Floats]:
         """Each UE beam's and each BS beam's SNR with its best partner: two (links, beams).
