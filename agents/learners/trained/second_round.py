@@ -1,11 +1,11 @@
 """A second network, which decides from the first probe and from the candidates read after it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from beamscout.agents.learners.trained.classifier import (
-    BeamClassifier,
+    NetworkOptions,
     end_chances,
     inputs_of,
     pair_chances,
@@ -26,7 +26,7 @@ READING_WEIGHT = 3.0
 
 
 def train_second_round(
-    classifier: BeamClassifier,
+    options: NetworkOptions,
     model: Mapping[str, Array],
     examples: Examples,
     links: Links,
@@ -34,6 +34,8 @@ def train_second_round(
     task: Task,
 ) -> dict[str, Array]:
     """The second network, from links whose first probe, `model`'s own, read the levels `first`."""
+    from beamscout.agents.learners.trained.dense_network import DenseNetwork
+
     inputs = inputs_of(model, first, examples.contexts[links.sweeps])
     chances, sounded = end_chances(model, inputs), np.zeros(task.shape, bool)
     probed = np.zeros(0, int)
@@ -49,13 +51,8 @@ def train_second_round(
         [first[:, : len(probed)], examples.read(links, np.array(candidates), task.rng)]
     )
     rows, labels = _inputs(inputs, chances, first, pairs, levels), examples.labels(links)
-
-    def batches() -> Iterator[tuple[Floats, Floats]]:
-        while True:
-            chosen = task.rng.integers(len(rows), size=classifier.batch_size)
-            yield rows[chosen], labels[chosen]
-
-    layers = classifier.fitted(batches(), rows.shape[1], task.shape, task.rng)
+    network = DenseNetwork(rows.shape[1], task.shape, options, task.rng)
+    layers = network.fitted(network.batches(rows, labels))
     return {NAME + name: layer for name, layer in layers.items()}
 
 

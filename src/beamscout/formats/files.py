@@ -26,25 +26,27 @@ def naming(file: Path) -> Iterator[None]:
 
 
 @contextmanager
-def decoding(file: Path) -> Iterator[None]:
-    """Report a library's failure to decode a binary file as bad input."""
+def decoding(file: Path, fault: str = "") -> Iterator[None]:
+    """Report a failure to decode a file as bad input: it is cut off, or has this other `fault`."""
     try:
         yield
+    except InputError:
+        raise
     # On a damaged file, the libraries raise errors of a dozen unrelated classes.
     except Exception as error:
-        cause = f"this is cut off, holds pickled objects, or is no {file.suffix} file ({error})"
-        raise InputError.at(file, None, cause) from None
+        fault = fault or f"holds pickled objects, or is no {file.suffix} file"
+        raise InputError.at(file, None, f"this is cut off, {fault} ({error})") from None
 
 
-def check_readable(file: Path) -> None:
-    """Refuse what is absent, not a plain file, empty or past the size limit."""
+def check_readable(file: Path, *, any_size: bool = False) -> None:
+    """Refuse what is absent, not a plain file, empty or, unless `any_size`, past the limit."""
     with naming(file):
         size = file.stat().st_size
     if not file.is_file():
         raise InputError.at(file, None, "this is a folder or a device, not a file")
     if size == 0:
         raise InputError.at(file, None, "the file is empty")
-    if size > MAX_FILE_BYTES:
+    if size > MAX_FILE_BYTES and not any_size:
         raise InputError.at(file, None, f"the file is past the limit of {MAX_FILE_BYTES >> 30} GiB")
 
 
@@ -56,9 +58,8 @@ def read_lines(file: Path) -> list[str]:
         with naming(file):
             text = file.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError.at(
-            file, error.object.count(b"\n", 0, error.start) + 1, wrong_kind
-        ) from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError.at(file, line, wrong_kind) from None
     if (position := text.find("\0")) >= 0:
         raise InputError.at(file, text.count("\n", 0, position) + 1, wrong_kind)
     return text.split("\n")
@@ -76,10 +77,8 @@ def checked_options(kind: type[Settings], options: dict[str, Any]) -> Settings:
         return kind.model_validate(options)
     except ValidationError as errors:
         error = errors.errors()[0]
-        name, cause = (
-            ".".join(map(str, error["loc"][:2])),
-            error["msg"].removeprefix("Value error, "),
-        )
+        name = ".".join(map(str, error["loc"][:2]))
+        cause = error["msg"].removeprefix("Value error, ")
         if error["type"] == "extra_forbidden":
             cause = f"there is no such option; {suggestion(name, kind.model_fields)}"
         raise InputError(f"{name}: {cause}" if name else cause) from None
