@@ -10,11 +10,6 @@ from beamscout.agents.learners.trained.examples import SHARPNESS, Examples
 from beamscout.agents.learners.trained.scaling import levels_of, log_shares, scaled_context
 from beamscout.core.types import Array, Bools, Floats, Ints
 
-WARM_UP = 0.1
-"""The share of the steps over which the step size rises. It then falls to zero."""
-READING_JITTER, CONTEXT_JITTER = 0.03, 0.05
-"""Noise added to the inputs in training, in standard deviations, so that no sweep is learnt by
-heart."""
 FEW_SWEEPS, MANY_SWEEPS = 3_000, 120_000
 """Between these, more sweeps earn a longer training, and need less variety added to them."""
 SCALE_LINKS = 4096
@@ -24,7 +19,27 @@ ENTRIES_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
-class BeamClassifier:
+class NetworkOptions:
+    """The size of a dense ReLU network, and how Adam trains it."""
+
+    depth: int = 2
+    """The number of hidden layers."""
+    width: int = 96
+    """The number of neurons in each hidden layer."""
+    steps: int = 600
+    """The number of updates of the weights."""
+    batch_size: int = 96
+    """The examples in each step."""
+    step_size: float = 0.02
+    """Adam's step size. It rises during the warm-up, and falls to zero by the last step."""
+    warm_up: float = 0.1
+    """The share of the steps over which the step size rises."""
+    device: str = "cpu"
+    """Where PyTorch trains it."""
+
+
+@dataclass(frozen=True)
+class BeamClassifier(NetworkOptions):
     """A ReLU network that names the best beam at each end.
 
     Its inputs `x` are the standardised `features` of the readings, and any context. Its output is
@@ -41,12 +56,11 @@ class BeamClassifier:
     9
     """
 
-    depth: int = 2
-    width: int = 96
-    steps: int = 600
-    batch_size: int = 96
-    step_size: float = 0.02
-    device: str = "cpu"
+    reading_jitter: float = 0.03
+    """Noise added to the readings in training, in their standard deviations, so that no sweep is
+    learnt by heart. Large sites get less."""
+    context_jitter: float = 0.05
+    """The same for the context."""
 
     def train(
         self, rse: Floats, sounded: Ints, context: Floats | None, rng: np.random.Generator
@@ -57,53 +71,27 @@ class BeamClassifier:
     def train_on(
         self, examples: Examples, sounded: Ints, rng: np.random.Generator
     ) -> dict[str, Array]:
+        from beamscout.agents.learners.trained.dense_network import DenseNetwork
+
         typical = examples.read(examples.first(SCALE_LINKS), sounded, rng)
         model = input_scales(typical, examples.floor, examples.context_scale, examples.shape[0])
-        jitter = (
-            READING_JITTER * float((typical - typical.mean(axis=0)).std()) / plenty(len(examples))
-        )
+        deviation = float((typical - typical.mean(axis=0)).std())
+        jitter = self.reading_jitter * deviation / relative_size(len(examples))
         count = max(1, ENTRIES_AT_ONCE // (self.batch_size * (len(sounded) + sum(examples.shape))))
 
         def batches() -> Iterator[tuple[Floats, Floats]]:
             while True:
                 links = examples.drawn(count * self.batch_size, rng)
                 levels = jittered(examples.read(links, sounded, rng), jitter, rng)
-                contexts = jittered(examples.contexts[links.sweeps], CONTEXT_JITTER, rng)
+                contexts = jittered(examples.contexts[links.sweeps], self.context_jitter, rng)
                 both = inputs_of(model, levels, contexts), examples.labels(links)
                 yield from zip(*(np.split(each, count) for each in both), strict=True)
 
         inputs = len(model["centre"]) + examples.contexts.shape[1]
-        return model | self.fitted(batches(), inputs, examples.shape, rng)
-
-    def fitted(
-        self,
-        batches: Iterator[tuple[Floats, Floats]],
-        inputs: int,
-        shape: tuple[int, int],
-        rng: np.random.Generator,
-    ) -> dict[str, Array]:
-        """The layers of a new network, after a step on each batch of inputs and labels."""
-        from beamscout.agents.learners.mlp.adam import one_thread
-        from beamscout.agents.learners.trained.dense_network import DenseNetwork
-
-        network = DenseNetwork(self.sizes(inputs), shape, rng, self.device)
-        with one_thread():
-            for share, batch in zip(self.schedule(), batches, strict=False):
-                network.backpropagate(*map(network.tensor, batch))
-                network.step(share * self.step_size)
-        return network.arrays()
-
-    def sizes(self, inputs: int) -> list[int]:
-        return [inputs, *[self.width] * self.depth]
-
-    def schedule(self) -> Iterator[float]:
-        """Each step's size, as a share of the largest."""
-        for step in range(self.steps):
-            done = (step + 0.5) / self.steps
-            yield min(done / WARM_UP, 1) * (1 - done)
+        return model | DenseNetwork(inputs, examples.shape, self, rng).fitted(batches())
 
 
-def plenty(sweeps: int) -> float:
+def relative_size(sweeps: int) -> float:
     """How many times more sweeps there are than a small site has, from 1 to 40."""
     return min(max(sweeps, FEW_SWEEPS), MANY_SWEEPS) / FEW_SWEEPS
 
@@ -142,14 +130,20 @@ def jittered(values: Floats, deviation: float, rng: np.random.Generator) -> Floa
     return values + deviation * rng.standard_normal(values.shape, np.float32)
 
 
-def end_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> list[Floats]:
-    """`ln P(u)` and `ln P(b)`, each (links, beams), by the layers whose names begin with `name`."""
+def network_output(model: Mapping[str, Array], inputs: Floats, name: str = "") -> Floats:
+    """The output of the trained layers whose names begin with `name`. It needs no PyTorch."""
     values, layer = inputs, 0
     while f"{name}weights{layer}" in model:
         values = np.maximum(values, 0) if layer else values
         values = values @ model[f"{name}weights{layer}"] + model[f"{name}biases{layer}"]
         layer += 1
-    return [log_shares(end) for end in np.split(values.astype(float), [int(model["ue_beams"])], 1)]
+    return values
+
+
+def end_chances(model: Mapping[str, Array], inputs: Floats, name: str = "") -> list[Floats]:
+    """`ln P(u)` and `ln P(b)`, each (links, beams), by the layers whose names begin with `name`."""
+    logits = network_output(model, inputs, name).astype(float)
+    return [log_shares(end) for end in np.split(logits, [int(model["ue_beams"])], 1)]
 
 
 def link_inputs(

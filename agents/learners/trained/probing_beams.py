@@ -18,7 +18,6 @@ from torch import Tensor
 
 from beamscout.agents.learners.mlp.adam import FlatAdam, one_thread
 from beamscout.agents.learners.trained.classifier import (
-    CONTEXT_JITTER,
     BeamClassifier,
     features,
     input_scales,
@@ -26,18 +25,12 @@ from beamscout.agents.learners.trained.classifier import (
 )
 from beamscout.agents.learners.trained.dense_network import DenseNetwork
 from beamscout.agents.learners.trained.examples import Examples, as_reported, log_labels
+from beamscout.agents.learners.trained.fitted_paths import Directions, FittedPaths
 from beamscout.agents.learners.trained.scaling import levels_of
-from beamscout.agents.learners.trained.stand_in import Directions, StandIns
 from beamscout.core.array import quantise_phases
 from beamscout.core.task import End, Task
 from beamscout.core.types import Array, Complexes, Floats, Ints
 
-OVERLAP = 2.0
-"""At the start, each pair of directions is inside the beams of about this many readings."""
-PHASE_STEP = 0.3
-"""Adam's step size for the phases, in radians."""
-LEVEL_DB = 1.5
-"""How far a training link's level is moved."""
 SCALE_LINKS = 1024
 """Links whose first readings set the scale of the network's inputs."""
 NO_SIGNAL = 1e-9
@@ -59,11 +52,21 @@ class ProbingBeams(FlatAdam):
         self.ue, self.bs = (phases.detach().requires_grad_() for phases in self.layers)
         self.ue.grad, self.bs.grad = self.layer_gradients
 
+    @classmethod
+    def widened(
+        cls, task: Task, ue: Ints, bs: Ints, repeats: int, device: str, overlap: float = 2.0
+    ) -> "ProbingBeams":
+        """These codebook beams, so wide that about `overlap` readings cover any two directions."""
+        axes = sum(n > 1 for end in (task.ue, task.bs) for n in (end.array.rows, end.array.columns))
+        coverage = min(overlap / bs.size, 1) ** (1 / max(axes, 1))
+        ue_phases = _widened(task.ue, ue, coverage, task.rng)
+        return cls(task, ue_phases, _widened(task.bs, bs, coverage, task.rng), repeats, device)
+
     def made(self) -> tuple[Complexes, Complexes]:
         """The UE's and the BS's beams, as their phase shifters make them."""
         return _made(self.ue, self.task.ue), _made(self.bs, self.task.bs)
 
-    def snr(self, links: StandIns) -> Tensor:
+    def snr(self, links: FittedPaths) -> Tensor:
         """`x`, (links, slots, chains)."""
         power = self.tensor(links.power)[..., None]
         if self.ue.shape[-1] > 1:
@@ -71,7 +74,7 @@ class ProbingBeams(FlatAdam):
         gains = _gains(self.bs, self.task.bs, self._steering(links.bs_grid, links.bs))
         return (power[..., None] * gains).sum(1)
 
-    def read(self, links: StandIns, rng: np.random.Generator) -> Tensor:
+    def read(self, links: FittedPaths, rng: np.random.Generator) -> Tensor:
         """RSEs with the receiver's noise and rounding, (links, slots × chains)."""
         snr = self.snr(links).flatten(1)
         real, imaginary = rng.standard_normal((2, *snr.shape), np.float32) / (2 * self.looks) ** 0.5
@@ -87,7 +90,7 @@ class ProbingBeams(FlatAdam):
             rse = rse * self.tensor(10 ** (error_db / 10))
         return self.task.noise_power * rse
 
-    def read_each(self, links: StandIns, rng: np.random.Generator) -> Floats:
+    def read_each(self, links: FittedPaths, rng: np.random.Generator) -> Floats:
         """`read` for any number of links, with no gradient."""
         parts = np.array_split(np.arange(len(links.power)), -(-len(links.power) // SCALE_LINKS))
         with one_thread():
@@ -107,7 +110,7 @@ class BeamLearning:
     >>> ue, bs = (End(Codebook.dft(AntennaArray(1, n))) for n in (1, 8))
     >>> rng = np.random.default_rng(0)
     >>> rse = 1 + 100 * bs.codebook.response(rng.uniform(-1, 1, 50)).T[:, None] ** 2
-    >>> paths = StandIns.fitted(rse, 1.0, ue.codebook, bs.codebook, paths=2)
+    >>> paths = FittedPaths.fitted(rse, 1.0, ue.codebook, bs.codebook, paths=2)
     >>> beams = ProbingBeams(Task(ue, bs, 3, rng), np.zeros((3, 1)), rng.uniform(0, 7, (3, 1, 8)))
     >>> learning = BeamLearning(BeamClassifier(steps=20), turn=0.5)
     >>> model = learning.train(Examples(rse, None), np.arange(50), paths, beams)
@@ -120,9 +123,13 @@ class BeamLearning:
     """How far a training link is typically turned, in beamwidths."""
     learns_beams: bool = True
     """If false, the beams stay as they start, and only the classifier learns."""
+    phase_step: float = 0.3
+    """Adam's step size for the phases, in radians."""
+    level_db: float = 1.5
+    """How far a training link's level is typically moved."""
 
     def train(
-        self, examples: Examples, sweeps: Ints, site: StandIns, beams: ProbingBeams
+        self, examples: Examples, sweeps: Ints, site: FittedPaths, beams: ProbingBeams
     ) -> dict[str, Array]:
         """The classifier's model, with the `beams` as they end up.
 
@@ -130,22 +137,21 @@ class BeamLearning:
         """
         task, rng, classifier, floor = beams.task, beams.task.rng, self.classifier, examples.floor
 
-        def draw(count: int) -> tuple[Ints, StandIns]:
+        def draw(count: int) -> tuple[Ints, FittedPaths]:
             chosen = rng.integers(len(sweeps), size=count)
-            return sweeps[chosen], site.varied(chosen, self.turn, LEVEL_DB, rng)
+            return sweeps[chosen], site.varied(chosen, self.turn, self.level_db, rng)
 
         with one_thread(autograd=self.learns_beams):
             first = beams.read(draw(SCALE_LINKS)[1], rng).detach().cpu().numpy()
             scale, contexts = examples.context_scale, examples.contexts
             model = input_scales(levels_of(first, floor), floor, scale, task.shape[0])
             centre, spread = beams.tensor(model["centre"]), beams.tensor(model["spread"])
-            sizes = classifier.sizes(len(centre) + contexts.shape[1])
-            network = DenseNetwork(sizes, task.shape, rng, classifier.device)
-            for share in classifier.schedule():
+            network = DenseNetwork(len(centre) + contexts.shape[1], task.shape, classifier, rng)
+            for share in network.schedule:
                 chosen, links = draw(classifier.batch_size)
                 levels = (beams.read(links, rng) / floor).clamp(min=1).log()
                 inputs = (torch.cat(features(levels, torch), 1) - centre) / spread
-                side = jittered(contexts[chosen], CONTEXT_JITTER, rng)
+                side = jittered(contexts[chosen], classifier.context_jitter, rng)
                 labels = [log_labels(np.log(snr + NO_SIGNAL)) for snr in links.profiles()]
                 gradient = network.backpropagate(
                     torch.cat([inputs.detach(), network.tensor(side)], 1),
@@ -155,7 +161,7 @@ class BeamLearning:
                 if self.learns_beams:
                     beams.gradient.zero_()
                     inputs.backward(gradient[:, : len(centre)])
-                    beams.step(share * PHASE_STEP)
+                    beams.step(share * self.phase_step)
         probe = dict(zip(("ue", "bs"), beams.made(), strict=True))
         return model | network.arrays() | probe | {"repeats": np.array(beams.repeats)}
 
@@ -178,18 +184,12 @@ def _gains(phases: Tensor, end: End, steering: Tensor) -> Tensor:
     return gains.unflatten(-1, phases.shape[:-1])
 
 
-def widened(task: Task, ue: Ints, bs: Ints) -> tuple[Floats, Floats]:
-    """The phases of these codebook beams, each widened by a chirp along every axis."""
-    ends = task.ue, task.bs
-    axes = sum(n > 1 for end in ends for n in (end.array.rows, end.array.columns))
-    coverage = min(OVERLAP / bs.size, 1) ** (1 / max(axes, 1))
-    found = []
-    for end, beams in zip(ends, (ue, bs), strict=True):
-        along_z, along_y = (
-            np.pi * coverage * (np.arange(n) - (n - 1) / 2) ** 2 / n
-            for n in (end.array.rows, end.array.columns)
-        )
-        phases = np.angle(end.codebook.weights_of(beams)) + np.add.outer(along_z, along_y).ravel()
-        # A chirp is symmetric, and so would its gradient be.
-        found.append(phases + task.rng.normal(0, 0.1, phases.shape))
-    return found[0], found[1]
+def _widened(end: End, beams: Ints, coverage: float, rng: np.random.Generator) -> Floats:
+    """The phases of codebook beams, with a chirp that covers this share of every axis."""
+    along_z, along_y = (
+        np.pi * coverage * (np.arange(n) - (n - 1) / 2) ** 2 / n
+        for n in (end.array.rows, end.array.columns)
+    )
+    phases = np.angle(end.codebook.weights_of(beams)) + np.add.outer(along_z, along_y).ravel()
+    # A chirp is symmetric, and so would its gradient be.
+    return phases + rng.normal(0, 0.1, phases.shape)

@@ -1,5 +1,6 @@
 """What a file leaves open. All of it goes into one refusal, so that one edit settles it."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -21,10 +22,10 @@ class Doubts:
     _causes: list[tuple[int | None, str]] = field(default_factory=list, init=False)
     _example: tuple[str, Any] | None = field(default=None, init=False)
 
-    def option(self, name: str, value: Any) -> str:
+    def option(self, name: str, *values: Any) -> str:
         """An option for a message. The first one becomes the refusal's example."""
-        self._example = self._example or (name, value)
-        return option(name, value)
+        self._example = self._example or (name, values[0])
+        return option(name, *values)
 
     def doubt(self, cause: str, line: int | None = None) -> None:
         """Note a reason to refuse the file, and read on as the first option that it names would."""
@@ -46,17 +47,24 @@ class Doubts:
             raise refusal from None
 
 
-def option(name: str, value: Any) -> str:
-    """An option as a scenario spells it."""
-    return f"`{name}: {as_yaml(value)}`"
+def option(name: str, *values: Any) -> str:
+    """An option as a scenario spells it. Several values are alternatives.
+
+    >>> option("ids", True, "row")
+    '`ids: true` or `ids: row`'
+    """
+    *others, last = (f"`{name}: {as_yaml(value)}`" for value in values)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def as_yaml(value: Any) -> str:
-    """Numbers, bare words, and lists and mappings of them, on one line."""
+    """Numbers, text, and lists and mappings of them, on one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {as_yaml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(as_yaml, value))}]"
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
+    if isinstance(value, str) and not value.isidentifier():
+        return json.dumps(value, ensure_ascii=False)
     return str(value).lower() if isinstance(value, bool) else str(value)

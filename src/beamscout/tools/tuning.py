@@ -15,14 +15,14 @@ from pydantic import ValidationError
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.iterative import IterativeLearner
 from beamscout.core.errors import InputError, suggestion
-from beamscout.study.analysis.export import inputs_of, study_output, write_scenario, write_table
+from beamscout.study.analysis.export import study_output, write_scenario, write_table
 from beamscout.study.execution.progress import progress_bar
 from beamscout.study.execution.workers import results_of
 from beamscout.study.planning.plan import Plan, Run
-from beamscout.study.planning.resolved import HEADER, portable_name, resolved, to_yaml
+from beamscout.study.planning.resolved import resolved, resolved_text
+from beamscout.study.planning.user_code import temporary_imports
 from beamscout.study.scenario.entries import entry_label, entry_mapping
-from beamscout.study.scenario.file_names import with_files
-from beamscout.study.scenario.loading import FIRST_RELEASE_HEADER, ScenarioSource, load_scenario
+from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.tools.cross_validation import Sample, cross_validate, learner_of
 
 SCORES = ("relative_nmse", "nmse")
@@ -47,19 +47,17 @@ class Tuning:
 
     def write(self, folder: str | PathLike[str], force: bool = False) -> Path:
         """Write `scores.csv` and the scenario, and return the scenario's file."""
-        output = study_output(Path(folder), inputs_of(self.plan), force)
+        output = study_output(Path(folder), self.plan.input_files, force)
         write_table(output, "scores.csv", self.scores)
         return write_scenario(output, self.text_in(output.folder))
 
     def text_in(self, folder: Path) -> str:
         """The scenario as YAML, naming its files as seen from that folder."""
-        source = self.plan.scenario
-        header = FIRST_RELEASE_HEADER if source.is_from_first_release else HEADER
-        stated = _with_winners(source.document.data, self.winners)
-        named = with_files(self.scenario, lambda name: portable_name(name, folder))
-        return header + to_yaml(named, stated)
+        stated = _with_winners(self.plan.scenario.document.data, self.winners)
+        return resolved_text(self.plan.scenario, self.scenario, folder, stated)
 
 
+@temporary_imports()
 def tune(
     scenario: ScenarioSource,
     overrides: Mapping[str, Any] | None = None,
@@ -91,7 +89,7 @@ def tune(
         raise InputError(f"this search needs {fits:,} fits, past the limit of {MOST_FITS:,}")
     candidates = {label: _candidates(runs[label][0], own) for label, own in ranges.items()}
     if out is not None:
-        study_output(Path(out), inputs_of(plan), force).claim("scores.csv")
+        study_output(Path(out), plan.input_files, force).claim("scores.csv")
         Path(out).mkdir(parents=True, exist_ok=True)
     workers = workers or (-1 if fits > FITS_WORTH_A_POOL else 1)
     errors = _search(runs, candidates, channels, folds, workers, progress)

@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from beamscout.cli.options import ForceOption, parse_overrides
+from beamscout.cli.options import FolderArgument, ForceOption, StudyOption, parse_overrides
 from beamscout.core.errors import InputError
 
 if TYPE_CHECKING:
     from beamscout.api import Study
 
-FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
-StudyOption = Annotated[
-    str | None,
-    typer.Option(help="An earlier study of that folder, by name or number. Default: the latest."),
-]
 PAGE_HEIGHT_IN = 9
 
 
@@ -95,9 +90,6 @@ def _conditions(settings: list[str] | None) -> dict[str, Any]:
     """A key that is given several times keeps all of those values."""
     values: dict[str, list[Any]] = {}
     for setting in settings or ():
-        try:
-            ((key, value),) = parse_overrides([setting]).items()
-        except InputError as error:
-            raise InputError(str(error).replace("--set", "--where", 1)) from None
+        ((key, value),) = parse_overrides([setting], "--where").items()
         values.setdefault(key, []).append(value)
     return {key: own if len(own) > 1 else own[0] for key, own in values.items()}

@@ -9,7 +9,7 @@ from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook, Ids
 from beamscout.core.errors import suggestion
 from beamscout.core.types import Array, Floats
-from beamscout.formats.account import account
+from beamscout.formats.account import account, counted
 from beamscout.formats.binary import array_shapes, is_binary, main_arrays, read_array
 from beamscout.formats.codebooks import angles, labels, ns3, tables
 from beamscout.formats.codebooks.axes import beam_grid
@@ -42,11 +42,10 @@ def read_codebook(
         if constant_modulus:
             codebook = _evened_out(source, codebook)
     rows, columns = codebook.shape
-    count = f"{rows} × {columns}" if rows > 1 else columns
+    beams = f"{rows} × {columns} beams" if rows > 1 else counted(columns, "beam")
+    size = f"{beams} of {counted(array.elements, 'element')}"
     names = "counted from 0" if codebook.ids is None else "ids from the file"
-    elements = f"{array.elements} element{'s' * (array.elements > 1)}"
-    beams = f"{count} beam{'s' * (codebook.size > 1)} of {elements}"
-    account(file, ", ".join([beams, *source.notes, names]))
+    account(file, ", ".join([size, *source.notes, names]))
     return codebook
 
 
@@ -66,7 +65,7 @@ def _read(source: Source) -> Codebook:
         if columns := angles.angle_columns(source, table):
             return _by_angles(source, table, *angles.directions(source, table, columns))
         has_one_element = numbered and source.array.elements == 1
-        if not has_one_element and labels.element_column(table) is None:
+        if not has_one_element and not table.matching(labels.ELEMENT):
             raise angles.unnamed(table, columns)
     return _by_weights(source, tables.stored_in(source, *labels.framed(source, table)))
 
@@ -81,8 +80,7 @@ def _variable(source: Source) -> Stored:
             raise source.error("it holds no array")
         if len(found) > 1:
             held = ", ".join(f"{name} {shapes[name]}" for name in found)
-            choices = " or ".join(option("variable", name) for name in fitting)
-            source.doubt(f"it holds {held}; add {choices}")
+            source.doubt(f"it holds {held}; add {option('variable', *fitting)}")
         name = fitting[0]
     values = read_array(source.file, name)
     if len(shapes) > 1:

@@ -1,25 +1,24 @@
 """One file's samples of gain over angle, from a table or from an array."""
 
-import re
 from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
 
 from beamscout.core.types import Floats
+from beamscout.formats.axes import arranged
 from beamscout.formats.binary import read_numbers
-from beamscout.formats.codebooks.angles import OTHER_ANGLE
-from beamscout.formats.codebooks.phases import phase_unit_in
+from beamscout.formats.codebooks.angles import ANGLE_SUFFIX, OTHER_ANGLE
+from beamscout.formats.codebooks.phases import ONE_TURN, phase_unit_in
 from beamscout.formats.doubts import Doubts, as_yaml, option
 from beamscout.formats.files import quoted
 from beamscout.formats.options import listed
-from beamscout.formats.patterns.options import Axis, Column, PatternFiles, numbers_by_value
+from beamscout.formats.patterns.options import Axis, Column, PatternFiles
 from beamscout.formats.scans.names import stem
-from beamscout.formats.tables.dialect import name_key
+from beamscout.formats.tables.dialect import name_key, natural_order
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table, has_digit
 
-ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
 SPELLINGS: dict[Column, str] = {
     "beam": "(beam|sector)(id|idx|index|name)?|name|id",
     "azimuth": f"(az|azim|azimuth|pan|angle){ANGLE_SUFFIX}",
@@ -27,7 +26,6 @@ SPELLINGS: dict[Column, str] = {
     "elevation": f"(el|elev|elevation){ANGLE_SUFFIX}",
     "gain": "gain(dbi?|lin(ear)?)?",
 }
-ONE_TURN_RAD = 6.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,25 +49,21 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
     table = table.without_empty_cells()
     found = {role: _columns(table, role, options) for role in get_args(Column)}
     if len(found["azimuth"]) != 1:
-        needed = option("columns", {"azimuth": "ITS NAME"})
-        raise table.header_error(
-            f"one column must be the azimuth; found {table.listing()}; add {needed}"
-        )
+        cause = f"one column must be the azimuth; found {table.listing()}"
+        raise table.header_error(f"{cause}; add `columns: {{azimuth: ITS NAME}}`")
     if len(found["zenith"] + found["elevation"]) > 1 or len(found["beam"]) > 1:
         raise table.header_error("two columns give the zenith, or the beam; choose with `columns`")
     taken = {column for columns in found.values() for column in columns}
     others = [i for i, name in enumerate(table.names) if name and i not in taken]
-    for column in others:
-        if OTHER_ANGLE.search(name_key(name := table.names[column])) and not options.columns:
-            choices = (option("columns", {role: name}) for role in ("zenith", "elevation"))
-            raise table.header_error(f"{quoted(name)} may be an angle; add {' or '.join(choices)}")
+    angles = [table.names[i] for i in table.matching(OTHER_ANGLE) if i in others]
+    if angles and not options.columns:
+        choices = option("columns", {"zenith": angles[0]}, {"elevation": angles[0]})
+        raise table.header_error(f"{quoted(angles[0])} may be an angle; add {choices}")
     gains = found["gain"] or _only_gains(table, others, doubts)
     if found["beam"] and len(gains) > 1:
         raise table.header_error("with a column of beams, only one column can be the gain")
-    azimuth, zenith = (
-        _degrees(table, found["azimuth"][0], doubts, options),
-        np.full(len(table), 90.0),
-    )
+    azimuth = _degrees(table, found["azimuth"][0], doubts, options)
+    zenith = np.full(len(table), 90.0)
     for role in ("zenith", "elevation"):
         for column in found[role]:
             zenith = _degrees(table, column, doubts, options)
@@ -93,10 +87,7 @@ def _columns(table: Table, role: Column, options: PatternFiles) -> list[int]:
     if role in options.columns:
         return [table.column(name) for name in listed(options.columns[role])]
     stated = {name_key(name) for names in options.columns.values() for name in listed(names)}
-    keys = [name_key(name) for name in table.names]
-    return [
-        i for i, key in enumerate(keys) if key not in stated and re.fullmatch(SPELLINGS[role], key)
-    ]
+    return [i for i in table.matching(SPELLINGS[role]) if name_key(table.names[i]) not in stated]
 
 
 def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
@@ -106,7 +97,7 @@ def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
         raise table.header_error("there is no column of gains")
     numbered = {column: table.names[column] for column in others if has_digit(table.names[column])}
     if len(numbered) > 1 and len(set(map(stem, numbered.values()))) == 1:
-        return sorted(numbered, key=lambda column: numbers_by_value(numbered[column]))
+        return sorted(numbered, key=lambda column: natural_order(numbered[column]))
     if len(others) > 1:
         one, all_of = option("columns", {"gain": names[0]}), option("columns", {"gain": names[:8]})
         doubts.doubt(f"several columns could be the gain; add {one}, or {all_of} for a beam each")
@@ -116,8 +107,8 @@ def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
 def _degrees(table: Table, column: int, doubts: Doubts, options: PatternFiles) -> Floats:
     angles = table.numbers(column)
     unit = options.angle_unit or phase_unit_in(table.names[column])
-    if unit is None and 0 < np.abs(angles).max() <= ONE_TURN_RAD:
-        choices = f"{option('angle_unit', 'rad')} or {option('angle_unit', 'deg')}"
+    if unit is None and 0 < np.abs(angles).max() <= ONE_TURN:
+        choices = option("angle_unit", "rad", "deg")
         doubts.doubt(f"{table.title(column)} lies within ±2π, so add {choices}")
         unit = "rad"
     angles = np.degrees(angles) if unit == "rad" else angles
@@ -143,12 +134,11 @@ def array_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
             f"an array has no angles; add {option('azimuth_range_deg', ['FIRST', 'LAST'])}, and "
             "`zenith_range_deg` if, and only if, it has an axis of zeniths"
         )
-    sizes = dict(zip(axes, values.shape, strict=True))
-    values = values.transpose([axes.index(name) for name in order if name in axes])
+    values = arranged(values, axes, order)
     first, last = options.zenith_range_deg or (90.0, 90.0)
     zenith, azimuth = np.meshgrid(
-        np.linspace(first, last, sizes.get("zenith", 1)),
-        np.linspace(*options.azimuth_range_deg, sizes["azimuth"]),
+        np.linspace(first, last, values.shape[1]),
+        np.linspace(*options.azimuth_range_deg, values.shape[2]),
         indexing="ij",
     )
     title = options.variable or ""

@@ -85,15 +85,27 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def trimmed(items: list[Any]) -> list[Any]:
+    """Cells, or rows, without the empty ones that a spreadsheet leaves at the end."""
+    while items and not items[-1]:
+        items.pop()
+    return items
+
+
 def complex_of(plain: str) -> complex:
     """A complex number as NumPy, pandas or MATLAB writes it."""
     return complex(plain.replace(" ", "").replace("+-", "-").replace("i", "j"))
 
 
-def natural_order(text: str) -> tuple[float, list[str]]:
-    """A key that sorts numbers by value, and then names with `b2` before `b10`."""
-    value = float(text.replace(",", ".").replace("−", "-")) if REAL.fullmatch(text) else math.inf
-    return value, [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+def natural_order(text: str) -> tuple[float, list[str | int]]:
+    """A key that sorts numbers by value, and then names with `b2` before `b10`.
+
+    Within a name, a minus sign counts only at the start, since `beam-2` has a hyphen.
+    """
+    text = text.replace("−", "-")
+    value = float(text.replace(",", ".")) if REAL.fullmatch(text) else math.inf
+    parts = re.split(r"(^-\d{1,30}|\d{1,30})", text)
+    return value, [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def meant_as(name: str, known: Collection[str]) -> str | None:

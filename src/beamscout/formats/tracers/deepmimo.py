@@ -6,14 +6,14 @@ In both versions "elevation" and "theta" are zenith. A station's links to statio
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 
-from beamscout.core.errors import InputError
 from beamscout.core.types import Floats
 from beamscout.formats.binary import array_shapes, read_array, read_numbers
+from beamscout.formats.files import decoding
 from beamscout.formats.tracers.rays import Format, ImportOptions, Rays
 
 V2_NAME = re.compile(r"(?P<project>.+)\.(\d+)\.CIR\.mat")
@@ -48,18 +48,11 @@ def read_v2(file: Path, options: ImportOptions) -> Iterator[Rays]:
         at = np.array(starts)[user] + 4 * path
     angles = departure[at + 1], departure[at + 2], arrival[at + 1], arrival[at + 2]
     values = np.stack([response[at + 3] - sent_dbm, response[at + 1], response[at + 2], *angles])
-    yield Rays(
-        file,
-        tx,
-        _numbered(0, len(counts)),
-        values,
-        user,
-        carrier_hz=carrier_hz,
-        tx_m=_v2_positions_m(stations_file, slice(int(tx) - 1, int(tx)))
-        if options.transmitter == "ue"
-        else None,
-        rx_m=_v2_positions_m(users_file, slice(0, len(counts))),
-    )
+    station = slice(int(tx) - 1, int(tx))
+    tx_m = _v2_positions_m(stations_file, station) if options.transmitter == "ue" else None
+    rx_m = _v2_positions_m(users_file, slice(0, len(counts)))
+    names = _numbered(0, len(counts))
+    yield Rays(file, tx, names, values, user, carrier_hz=carrier_hz, tx_m=tx_m, rx_m=rx_m)
 
 
 def read_v3(file: Path, options: ImportOptions) -> Iterator[Rays]:
@@ -92,6 +85,10 @@ def _v2_files(file: Path) -> list[Path]:
     parts = f"{tx}.DoD", f"{tx}.DoA", "Loc", "TX_Loc"
     files = [file.with_name(f"{scenario}.{part}.mat") for part in parts]
     return [*files, parameters_file(file, f"{scenario}.params.mat")]
+
+
+def _v3_files(file: Path) -> list[Path]:
+    return [parameters_file(file, V3_PARAMETERS)]
 
 
 def _v2_positions_m(file: Path, rows: slice) -> Floats | None:
@@ -142,20 +139,9 @@ def _numbered(first: int, count: int) -> list[str]:
     return list(map(str, range(first, first + count)))
 
 
-@contextmanager
-def expecting(file: Path, version: str) -> Iterator[None]:
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = f"this is cut off, or is not laid out as in DeepMIMO {version} ({error})"
-        raise InputError.at(file, None, cause) from None
+def expecting(file: Path, version: str) -> AbstractContextManager[None]:
+    return decoding(file, f"or is not laid out as in DeepMIMO {version}")
 
 
 DEEPMIMO_V2 = Format("DeepMIMO v2", V2_NAME, read_v2, _v2_files, _in_scene_folder)
-DEEPMIMO_V3 = Format(
-    "DeepMIMO v3",
-    V3_NAME,
-    read_v3,
-    lambda file: [parameters_file(file, V3_PARAMETERS)],
-    _is_v3_scene,
-)
+DEEPMIMO_V3 = Format("DeepMIMO v3", V3_NAME, read_v3, _v3_files, _is_v3_scene)
