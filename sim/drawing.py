@@ -12,7 +12,7 @@ from time import perf_counter
 from beamscout.sim.links.base import Link
 from beamscout.sim.setup import Setup
 
-MOST_TRIALS, MOST_SECONDS = 32, 0.01
+MOST_TRIALS, MOST_SECONDS = 16, 0.01
 """What is drawn at once. The time bounds the links' memory, and changes none of their numbers."""
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -78,11 +78,11 @@ class MatrixLink(HeldLink):
     def _parts(self, burst: Burst, start: int, receiver: Receiver) -> Iterator[Array]:
         for first, last in stretches(start, start + len(burst), self.jumps):
             steady = burst[first - start : last - start]
-            response, step = partial(self._response, bisect_right(self.jumps, first)), len(steady)
-            matrix = partial(self.snr_matrix, first) if steady.is_codebook else None
-            if not matrix or steady.samples or receiver.sharing_slots(steady) is not None:
-                widest = max(*response().matrices.shape[1:], burst.chains)
-                step = max(1, WORKING_ENTRIES // (widest * max(response().count, burst.chains)))
-                matrix = None
+            if steady.is_codebook and receiver.takes_snrs(steady):
+                yield receiver.energies(steady.look_up(self.snr_matrix(first)))
+                continue
+            response = self._response(bisect_right(self.jumps, first))
+            widest = max(*response.matrices.shape[1:], burst.chains)
+            step = max(1, WORKING_ENTRIES // (widest * max(response.count, burst.chains)))
             for at in range(0, len(steady), step):
-                yield receiver.read(steady[at : at + step], response, matrix)
+                yield receiver.read(steady[at : at + step], response)

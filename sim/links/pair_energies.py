@@ -102,6 +102,9 @@ def _sum_over_modes(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> 
 
 def _sum_over_taps(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
     """Paths that share a delay are added first, which spares a CDL channel most of the work."""
+    if bs.waves.codebook.size > ue.waves.codebook.size:
+        # The gains go with the smaller table, which they make complex.
+        return _sum_over_taps(bs, ue, gain, spectrum).T
     precision, tables = spectrum.band.precision, (ue.table_at(ue.scales), bs.table_at(bs.scales))
     modes, gain, at_ue, at_bs = (
         in_precision(each, precision)

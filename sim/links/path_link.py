@@ -4,7 +4,6 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -22,7 +21,7 @@ from beamscout.sim.links.response import Response, Wavefronts, is_same
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.propagation import Propagation
-from beamscout.sim.protocol.burst import Burst
+from beamscout.sim.protocol.burst import KEPT_READINGS, Burst
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import DEFAULT_CARRIER_GHZ, LinkSettings
 
@@ -36,8 +35,6 @@ instants of a block, and on their average. The whole matrix in every slot would 
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 FEW_INSTANTS = 6
 """Moving wavefronts may be held at this many instants, however large the arrays are."""
-LOOK_UP_ENTRIES = 32
-"""A looked-up reading counts as this many entries, which keeps a part in the processor's cache."""
 LARGE_BURST = 1 / 16
 """A burst of this share of all pairs is cheaper to look up in the whole matrix."""
 
@@ -89,11 +86,13 @@ class PathLink(Link):
         readings, slots = [], len(burst)
         for first, last in self._stretches(start, start + slots):
             steady = burst if last - first == slots else burst[first - start : last - start]
-            looks_up = self._looks_up(steady)
-            step = self._slots_at_once(steady, first, looks_up)
+            if self._looks_up(steady) and receiver.takes_snrs(steady):
+                step, read = max(1, KEPT_READINGS // burst.chains), self._looked_up
+            else:
+                step, read = self._slots_at_once(steady, first), self._read
             for at in range(0, last - first, step):
                 part = steady if last - first <= step else steady[at : at + step]
-                readings.append(self._read(part, first + at, receiver, looks_up))
+                readings.append(read(part, first + at, receiver))
         return readings[0] if len(readings) == 1 else np.concatenate(readings)
 
     def snr_matrix(self, slot: int) -> Floats:
@@ -174,18 +173,20 @@ class PathLink(Link):
         """Some pairs' SNRs, (slots, pairs), at some slots of the stretch that begins at `start`."""
         held = [Burst(np.full(len(slots), ue), np.full((len(slots), 1), bs)) for ue, bs in pairs]
         stride = float(slots[-1] - slots[0]) / len(slots)
-        step = self._slots_at_once(held[0], start, False, stride) if self._moves else 1
+        step = self._slots_at_once(held[0], start, stride) if self._moves else 1
         parts = []
         for part in (slice(at, at + step) for at in range(0, len(slots), step)):
             response = self._response(start, slots[part])
             parts.append(np.hstack([response.snr(pair.ue[part], pair.bs[part]) for pair in held]))
         return np.concatenate(parts)
 
-    def _read(self, burst: Burst, start: int, receiver: Receiver, looks_up: bool) -> Array:
+    def _read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
         """Read a burst during which nothing jumps."""
         slots = np.arange(start, start + len(burst)) if self._moves else None
-        matrix = partial(self.snr_matrix, start) if looks_up else None
-        return receiver.read(burst, partial(self._response, start, slots), matrix)
+        return receiver.read(burst, self._response(start, slots))
+
+    def _looked_up(self, burst: Burst, start: int, receiver: Receiver) -> Floats:
+        return receiver.energies(burst.look_up(self.snr_matrix(start)))
 
     def _looks_up(self, burst: Burst) -> bool:
         """This depends on no cache, so a reading's last digit never depends on what ran before."""
@@ -194,10 +195,8 @@ class PathLink(Link):
         ue, bs = self.ue.end.codebook, self.bs.end.codebook
         return self._is_static or burst.bs.size >= LARGE_BURST * ue.size * bs.size
 
-    def _slots_at_once(self, burst: Burst, slot: int, looks_up: bool, stride: float = 1) -> int:
+    def _slots_at_once(self, burst: Burst, slot: int, stride: float = 1) -> int:
         """How many slots, if they are `stride` apart, keep the arrays near `WORKING_ENTRIES`."""
-        if looks_up and self.bs.end.codebook.is_orthogonal and not burst.samples:
-            return max(1, WORKING_ENTRIES // (LOOK_UP_ENTRIES * burst.chains))
         step, instants = (max(1, WORKING_ENTRIES // each) for each in self._entries(burst, slot))
         if step <= instants:
             return step

@@ -13,6 +13,8 @@ FEW_SUBCARRIERS = 8
 """Below this, too many of the gamma's proposals fail for the vectorised draw to pay."""
 ROUNDING_MARGIN = 1e-3
 """Exceeds the error of a proposal's probability in single precision, on up to 4,096 subcarriers."""
+CACHED_READINGS = 2**14
+"""The noise of this many readings is drawn within the processor's cache."""
 DRAWN_AHEAD = 1024
 """The noise of this many readings takes only twice as long to draw as that of one."""
 
@@ -22,11 +24,13 @@ def noncentral_energies(snr: Floats, subcarriers: int, streams: Streams) -> Floa
         return streams[Purpose.NOISE].noncentral_chisquare(
             2 * subcarriers, 2 * subcarriers * snr
         ) / (2 * subcarriers)
-    normal, gamma = _next_noise(snr.size, subcarriers, streams)
     rse = np.sqrt(snr.ravel())
-    rse += normal
-    rse *= rse
-    rse += gamma
+    for first in range(0, len(rse), CACHED_READINGS):
+        part = rse[first : first + CACHED_READINGS]
+        normal, gamma = _next_noise(len(part), subcarriers, streams)
+        part += normal
+        part *= part
+        part += gamma
     return rse.reshape(snr.shape)
 
 

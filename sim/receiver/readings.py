@@ -4,7 +4,6 @@
 draw has its own stream, used in slot order, so a burst reads the same however it is split.
 """
 
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -42,17 +41,16 @@ class Receiver:
             return np.ones(len(burst), bool)
         return burst.repeating_slots
 
-    def read(
-        self, burst: Burst, response: Callable[[], Responding], matrix: Callable[[], Floats] | None
-    ) -> Array:
-        """A burst's readings. Its pairs are looked up in the SNR `matrix`, if one is offered."""
+    def takes_snrs(self, burst: Burst) -> bool:
+        """Whether a burst's readings depend on nothing but each pair's SNR."""
+        return not burst.samples and self.sharing_slots(burst) is None
+
+    def read(self, burst: Burst, response: Responding) -> Array:
         if burst.samples:
-            return self.samples(response().subcarriers(burst.ue, burst.bs), burst.bs)
+            return self.samples(response.subcarriers(burst.ue, burst.bs), burst.bs)
         if (sharing := self.sharing_slots(burst)) is not None:
-            return self._energies_sharing_noise(response(), burst, sharing)
-        if matrix:
-            return self.energies(burst.look_up(matrix()))
-        return self.energies(energy(response().modes(burst.ue, burst.bs)))
+            return self._energies_sharing_noise(response, burst, sharing)
+        return self.energies(energy(response.modes(burst.ue, burst.bs)))
 
     def energies(self, snr: Floats) -> Floats:
         """RSEs with independent noise: `2K·RSE` is noncentral χ²(2K, 2K·SNR)."""
