@@ -105,10 +105,11 @@ def without_effects(propagation: Propagation) -> Propagation:
     return without_effects(propagation.inner) if isinstance(propagation, _Overlay) else propagation
 
 
-def phasors(cycles: Floats) -> Complexes:
-    """`exp(j2π·cycles)`, to seven digits."""
+def phasors(cycles: Floats, amplitudes: Floats | np.float32 | float = 1.0) -> Complexes:
+    """`amplitudes·exp(j2π·cycles)`, to seven digits. Less its whole turns, a phase needs only
+    single precision, whose sines are ten times as fast."""
     angle = (cycles - np.rint(cycles)).astype(np.float32)
     angle *= np.float32(2 * np.pi)
-    values = np.empty(cycles.shape, complex)
-    values.real, values.imag = np.cos(angle), np.sin(angle)
+    values = np.empty(cycles.shape, np.complex64)
+    values.real, values.imag = np.cos(angle) * amplitudes, np.sin(angle) * amplitudes
     return values

@@ -13,6 +13,7 @@ from beamscout.core.codebook import Codebook, DftCodebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.dft_table import dft_table
 from beamscout.sim.antenna.panel import Panel
+from beamscout.sim.propagation import phasors
 
 HELD_ENTRIES = 2**22
 """A table of more numbers than this is not kept, but worked out a frequency at a time."""
@@ -72,7 +73,7 @@ class PlaneWaves(Waves):
         if len(scales) == 1:
             return array.steering(*self._cosines(scales))
         leads = array.leads(*self._cosines(scales))
-        return _phasors(leads, np.float32(array.elements**-0.5))
+        return phasors(leads, np.float32(array.elements**-0.5))
 
     def table(self, scales: Floats) -> Array:
         if self.needs_elements:
@@ -110,7 +111,7 @@ class SphericalWaves(Waves):
 
     def nominal_steering(self, scales: Floats) -> Complexes:
         cycles = self.leads[..., None, :, :] * scales[:, None, None]
-        return _phasors(cycles, self.sizes).reshape(*cycles.shape[:-3], -1, cycles.shape[-1])
+        return phasors(cycles, self.sizes).reshape(*cycles.shape[:-3], -1, cycles.shape[-1])
 
 
 class View:
@@ -198,13 +199,3 @@ def in_precision(values: Array, precision: type[np.floating]) -> Array:
 @lru_cache(maxsize=2)
 def _single_weights(codebook: Codebook) -> Array:
     return codebook.weights.astype(np.complex64)
-
-
-def _phasors(cycles: Floats, amplitudes: Array | np.float32) -> Complexes:
-    """`amplitudes·exp(j2π·cycles)`. Less its whole turns, a phase needs only single precision,
-    whose sines are ten times as fast."""
-    angle = (cycles - np.rint(cycles)).astype(np.float32)
-    angle *= np.float32(2 * np.pi)
-    phasors = np.empty(cycles.shape, np.complex64)
-    phasors.real, phasors.imag = np.cos(angle) * amplitudes, np.sin(angle) * amplitudes
-    return phasors
