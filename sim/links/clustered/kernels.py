@@ -18,18 +18,6 @@ _compiled = njit(cache=True, fastmath=True, error_model="numpy")
 
 
 @_compiled
-def tap_edges(delay_s: Floats, rays_per_cluster: int) -> Ints:
-    """Where each tap's rays begin, and where the last tap's end. No tap spans two clusters."""
-    edges, taps = np.zeros(len(delay_s) + 1, np.int64), 0
-    for cluster in range(0, len(delay_s), rays_per_cluster):
-        for ray in range(cluster + 1, cluster + rays_per_cluster + 1):
-            if ray == cluster + rays_per_cluster or delay_s[ray] != delay_s[ray - 1]:
-                taps += 1
-                edges[taps] = ray
-    return edges[: taps + 1]
-
-
-@_compiled
 def tap_matrices(
     gain: Complexes,
     edges: Ints,

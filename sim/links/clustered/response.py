@@ -29,33 +29,34 @@ class TapResponse(Response):
     """For plane waves whose delays hold still, and whose rays with one delay are neighbours."""
 
     def subcarriers(self, ue: Array, bs: Array) -> Complexes:
-        return self._taps.on_subcarriers(self._by_tap(ue, bs))
+        return self.spectrum.taps.on_subcarriers(self._by_tap(ue, bs))
 
     def modes(self, ue: Array, bs: Array) -> Complexes:
         by_tap = self._by_tap(ue, bs)
-        modes = _modes(self.spectrum, self._edges)
+        modes = _modes(self.spectrum)
         return (by_tap.reshape(-1, len(modes)) @ modes).reshape(*by_tap.shape[:2], -1)
 
     def snr_matrix(self) -> Floats:
         paths, ue, bs = self.wavefronts.paths, self.ue.waves.panel, self.bs.waves.panel
         if suits_elements(ue, bs, self.band):
             ends = (ue, ue.local(paths.ue_direction)), (bs, bs.local(paths.bs_direction))
-            return through_elements(self.gain, self.spectrum, self._edges, *ends)
+            return through_elements(self.gain, self.spectrum, *ends)
         return super().snr_matrix()
 
     def _by_tap(self, ue: Array, bs: Array) -> Complexes:
         """(slots, chains, terms), where a term is a tap at one of the band's nodes."""
+        edges = self.spectrum.tap_edges
         if not all(map(_suits_steering, (self.ue, self.bs))):
             by_ray = self._by_term(ue, bs)
-            by_node = by_ray.reshape(*by_ray.shape[:2], -1, self._edges[-1])
-            return np.add.reduceat(by_node, self._edges[:-1], axis=3).reshape(*by_ray.shape[:2], -1)
+            by_node = by_ray.reshape(*by_ray.shape[:2], -1, edges[-1])
+            return np.add.reduceat(by_node, edges[:-1], axis=3).reshape(*by_ray.shape[:2], -1)
         at_ue, at_bs = (
             _responses(view.waves.panel, steering, beams)
             for view, steering, beams in zip(
                 (self.ue, self.bs), self._steering, (ue[:, None], bs), strict=True
             )
         )
-        return kernels.tap_sums(np.atleast_2d(self.gain), self._edges, *at_ue, *at_bs)
+        return kernels.tap_sums(np.atleast_2d(self.gain), edges, *at_ue, *at_bs)
 
     @cached_property
     def _steering(self) -> list[Complexes]:
@@ -64,14 +65,6 @@ class TapResponse(Response):
             kernels.steering(_layout(port := view.waves.panel), port.local(towards), view.scales)
             for view, (towards, _) in ends
         ]
-
-    @cached_property
-    def _edges(self) -> Ints:
-        return kernels.tap_edges(self.spectrum.delay_s, self.wavefronts.paths.rays_per_cluster)
-
-    @cached_property
-    def _taps(self) -> Spectrum:
-        return self.spectrum.of(self._edges[:-1])
 
 
 def _suits_steering(view: View) -> bool:
@@ -112,24 +105,19 @@ def plain_snr_matrix(paths: Paths, ue: Panel, bs: Panel, band: Band) -> Floats:
     for panel, towards in ((ue, paths.ue_direction), (bs, paths.bs_direction)):
         ends.append((panel, local := panel.local(towards)))
         gain = gain if panel.is_isotropic else gain * _element_amplitude(local)
-    edges = kernels.tap_edges(paths.delay_s, paths.rays_per_cluster)
-    snr = through_elements(gain, Spectrum(paths.delay_s, band, paths.air_m), edges, *ends)
+    snr = through_elements(gain, Spectrum(paths.delay_s, band, paths.air_m), *ends)
     return snr * (ue.end.array.elements * bs.end.array.elements)
 
 
 def through_elements(
-    gain: Complexes,
-    spectrum: Spectrum,
-    edges: Ints,
-    ue: tuple[Panel, Floats],
-    bs: tuple[Panel, Floats],
+    gain: Complexes, spectrum: Spectrum, ue: tuple[Panel, Floats], bs: tuple[Panel, Floats]
 ) -> Floats:
     """Every pair's SNR, from each tap's matrix. An end is a port and the rays' local directions."""
     scales, at_ue, at_bs = spectrum.band.nodes.at, _applied(ue[0]), _applied(bs[0])
     by_tap, power = kernels.tap_matrices(
-        gain, edges, scales, _layout(ue[0]), ue[1], _layout(bs[0]), bs[1]
+        gain, spectrum.tap_edges, scales, _layout(ue[0]), ue[1], _layout(bs[0]), bs[1]
     )
-    by_mode = by_tap.T @ _modes(spectrum, edges)
+    by_mode = by_tap.T @ _modes(spectrum)
     by_beam = at_bs @ by_mode.reshape(at_ue.shape[1], at_bs.shape[1], -1)
     if at_ue.size > 1:
         by_beam = at_ue @ by_beam.reshape(len(by_beam), -1)
@@ -138,12 +126,12 @@ def through_elements(
     return kernels.energies(by_beam.reshape(len(at_ue), len(at_bs), -1), power)
 
 
-def _modes(spectrum: Spectrum, edges: Ints) -> Complexes:
+def _modes(spectrum: Spectrum) -> Complexes:
     """As `Spectrum.modes` of the taps, whose search for fewer pays only if it saves most."""
-    band, subcarriers = spectrum.band, spectrum.subcarriers
+    band, subcarriers, edges = spectrum.band, spectrum.subcarriers, spectrum.tap_edges
     if spectrum.air_m is None and subcarriers <= 8 * len(edges) * len(band.nodes.at):
         return kernels.term_phasors(spectrum.delay_s, edges, band.frequencies_hz, _weights(band))
-    return spectrum.of(edges[:-1]).modes.astype(np.complex64)
+    return spectrum.taps.modes.astype(np.complex64)
 
 
 @lru_cache(maxsize=4)
