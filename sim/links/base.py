@@ -14,12 +14,16 @@ from beamscout.sim.links.blockage import Fades
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
 
+KEPT_PAIRS = 2**22
+"""Agents that share a link ask for the same instants, whose SNRs are kept up to this many."""
+
 
 class Link(ABC):
     """One user's channel in one trial. Time is in slots from the trial's start."""
 
     jumps: Sequence[int]
     """The slots at which snapshots 1, 2, … take over."""
+    max_rate: float | None
 
     @abstractmethod
     def read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
@@ -33,13 +37,16 @@ class Link(ABC):
         """A reading of every pair at one instant, (UE beams, BS beams)."""
         return receiver.collected(receiver.energies(self.snr_matrix(slot)))
 
-    @abstractmethod
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
-        """A pair's mean `spectral_efficiency` over the slots from `start` up to `stop`."""
+        """A pair's mean `spectral_efficiency` over the slots from `start` up to `stop`. A pair that
+        a scan lacks counts as its weakest."""
+        return self._sampled_rate(
+            lambda snr: np.nanmin(snr) if np.isnan(snr[ue, bs]) else snr[ue, bs], start, stop
+        )
 
-    @abstractmethod
     def genie_rate(self, start: int, stop: int) -> float:
         """The same mean for a genie that moves to the best pair as the channel changes."""
+        return self._sampled_rate(lambda snr: np.fmax.reduce(snr, axis=None), start, stop)
 
     @property
     def holds_still(self) -> bool:
@@ -61,25 +68,14 @@ class Link(ABC):
         """This link with its clusters faded. A kind of link that has none refuses."""
         raise InputError(f"blockage fades single paths, and a {type(self).__name__} has none")
 
+    def _rate_parts(self, start: int, stop: int) -> Iterable[tuple[int, int]]:
+        """Stretches of slots, each of which counts as its middle."""
+        return stretches(start, stop, self.jumps)
 
-class HeldLink(Link):
-    """A link that stays as it is from one jump to the next."""
-
-    max_rate: float | None
-
-    def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
-        """A pair that a scan lacks counts as its weakest."""
-        return self._mean_rate(
-            lambda snr: np.nanmin(snr) if np.isnan(snr[ue, bs]) else snr[ue, bs], start, stop
-        )
-
-    def genie_rate(self, start: int, stop: int) -> float:
-        return self._mean_rate(np.nanmax, start, stop)
-
-    def _mean_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
+    def _sampled_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
         total = 0.0
-        for first, last in stretches(start, stop, self.jumps):
-            snr = snr_of(self.snr_matrix(first))
+        for first, last in self._rate_parts(start, stop):
+            snr = snr_of(self.snr_matrix((first + last) // 2))
             total += (last - first) * float(spectral_efficiency(snr, self.max_rate))
         return total / (stop - start)
 

@@ -8,13 +8,10 @@ import numpy as np
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats
-from beamscout.sim.links.base import HeldLink, stretches
+from beamscout.sim.links.base import KEPT_PAIRS, Link, stretches
 from beamscout.sim.links.pair_energies import WORKING_ENTRIES
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
-
-KEPT_PAIRS = 2**22
-"""A link keeps the SNR matrices of as many instants as make this many pairs."""
 
 
 class MatrixResponse:
@@ -49,7 +46,7 @@ class MatrixResponse:
         return combiners.conj() @ at_bs.reshape(-1, count, elements).swapaxes(1, 2)
 
 
-class MatrixLink(HeldLink):
+class MatrixLink(Link):
     """A link whose snapshots each hold until the next. The last holds for ever."""
 
     def __init__(

@@ -67,6 +67,7 @@ class PathLink(Link):
     def __post_init__(self) -> None:
         self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
         self._band = Band.of(self.settings, self.carrier_ghz, self.ue.radius + self.bs.radius)
+        self.max_rate = self.settings.max_rate
         self._change_hz = self.propagation.change_hz
         self._moves = self._change_hz > 0
         self._is_static = not (self._moves or self.jumps or self.fades)
@@ -144,7 +145,7 @@ class PathLink(Link):
         return self._genie_rates[start, stop]
 
     def _rate(self, snr: Floats | float) -> Floats:
-        return spectral_efficiency(snr, self.settings.max_rate)
+        return spectral_efficiency(snr, self.max_rate)
 
     def _best_rate(self, start: int, stop: int) -> float:
         """The best pair's mean rate at the sampled slots of a stretch in which nothing jumps."""

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from beamscout.core.types import Array, Floats
-from beamscout.sim.links.base import HeldLink, stretches
+from beamscout.sim.links.base import Link, stretches
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
 
 
 @dataclass(frozen=True, eq=False)
-class ScanLink(HeldLink):
+class ScanLink(Link):
     """A link whose scans each hold until the next. The last holds for ever."""
 
     scans: Floats

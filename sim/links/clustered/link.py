@@ -1,12 +1,11 @@
 """A link whose paths are clusters of rays."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from beamscout.core.types import Array, Floats
-from beamscout.sim.links.base import first_slots, stretches
+from beamscout.sim.links.base import KEPT_PAIRS, Link, first_slots, stretches
 from beamscout.sim.links.clustered.response import (
     TapResponse,
     is_plain,
@@ -20,8 +19,6 @@ from beamscout.sim.receiver.readings import Receiver
 RATE_INSTANTS = 8
 """A moving link's rates are sampled at this many instants of a block. Hundreds of rays make each
 instant costly, and they fade at random, so that few instants bring noise but no bias."""
-KEPT_PAIRS = 2**22
-"""Agents that share a link ask for the same instants, whose SNRs are kept up to this many."""
 
 
 @dataclass
@@ -56,14 +53,10 @@ class ClusteredLink(PathLink):
         return matrix
 
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
-        if not self._moves:
-            return super().mean_rate(ue, bs, start, stop)
-        return self._sampled_rate(lambda snr: snr[ue, bs], start, stop)
+        return (Link if self._moves else PathLink).mean_rate(self, ue, bs, start, stop)
 
     def genie_rate(self, start: int, stop: int) -> float:
-        if not self._moves:
-            return super().genie_rate(start, stop)
-        return self._sampled_rate(lambda snr: snr.max(), start, stop)
+        return (Link if self._moves else PathLink).genie_rate(self, start, stop)
 
     def _lay_track(self, slot: int) -> None:
         if self.extend and slot > self.laid_slots:
@@ -71,15 +64,11 @@ class ClusteredLink(PathLink):
             self.extend(self.laid_slots * self.slot_s)
             self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
 
-    def _sampled_rate(self, snr_of: Callable[[Floats], Any], start: int, stop: int) -> float:
-        """Each part of a block counts as its middle, and a blockage cuts a part where it falls."""
+    def _rate_parts(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Even parts of a block, which a blockage cuts where it falls."""
         step = -(-self.block_slots // RATE_INSTANTS)
-        total = 0.0
         for steady in stretches(start, stop, self.fades.slots if self.fades else []):
-            for first, last in stretches(*steady, range(0, stop, step)):
-                snr = snr_of(self.snr_matrix((first + last) // 2))
-                total += (last - first) * float(self._rate(snr))
-        return total / (stop - start)
+            yield from stretches(*steady, range(0, stop, step))
 
     def _new_snr_matrix(self, slot: int) -> Floats:
         """Between two plain panels, setting up a response would take as long as the sums do."""
