@@ -47,9 +47,9 @@ class Waves(ABC):
     def table(self, scales: Floats) -> Array:
         """`wᴴa` of every codebook beam at one instant, (beams, terms)."""
         steering = self.steering(scales)
-        is_single = steering.dtype == np.complex64
-        weights = _single_weights(self.codebook) if is_single else self.codebook.weights
-        return (weights @ steering.conj()).conj()
+        if steering.dtype == np.complex64:
+            return conjugate_weights(self.codebook) @ steering
+        return (self.codebook.weights @ steering.conj()).conj()
 
     def response_of(self, beams: Array, scales: Floats) -> Array:
         """`wᴴa`, (slots, n, terms), of indices, (slots, n), or of weights, (slots, n, elements)."""
@@ -196,6 +196,7 @@ def in_precision(values: Array, precision: type[np.floating]) -> Array:
     return values.astype(kind, copy=False)
 
 
-@lru_cache(maxsize=2)
-def _single_weights(codebook: Codebook) -> Array:
-    return codebook.weights.astype(np.complex64)
+@lru_cache(maxsize=4)
+def conjugate_weights(codebook: Codebook) -> Complexes:
+    """In single precision."""
+    return codebook.weights.conj().astype(np.complex64)

@@ -5,11 +5,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numba import njit
 
-from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats, Ints
 from beamscout.sim.antenna.element import tr38901_amplitude
 from beamscout.sim.antenna.panel import Panel
-from beamscout.sim.antenna.steering import View
+from beamscout.sim.antenna.steering import View, conjugate_weights
 from beamscout.sim.links.band import Band
 from beamscout.sim.links.clustered import kernels
 from beamscout.sim.links.response import Response
@@ -150,10 +149,5 @@ def _layout(port: Panel) -> kernels.Layout:
 
 def _applied(port: Panel) -> Complexes:
     """What multiplies each element's nominal response in each beam, (beams, elements)."""
-    weights = _conjugate_weights(port.end.codebook)
+    weights = conjugate_weights(port.end.codebook)
     return weights if port.errors is None else weights * port.errors.astype(np.complex64)
-
-
-@lru_cache(maxsize=4)
-def _conjugate_weights(codebook: Codebook) -> Complexes:
-    return codebook.weights.conj().astype(np.complex64)
