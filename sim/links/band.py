@@ -55,6 +55,14 @@ class Band:
         return interpolation_nodes(self.scales, self._phase_rad)
 
     @cached_property
+    def node_weights(self) -> Floats:
+        """Each node's weight on each subcarrier, (nodes, subcarriers)."""
+        count, basis = len(self.frequencies_hz), self.nodes.basis
+        if basis is not None:
+            return basis
+        return np.eye(count) if self.reach else np.ones((1, count))
+
+    @cached_property
     def energy_nodes(self) -> Nodes:
         """The same for the product of two such responses, which turns twice as fast."""
         return interpolation_nodes(self.scales, 2 * self._phase_rad)

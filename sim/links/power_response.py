@@ -73,13 +73,9 @@ class _ArrayEnd:
         self, panel: Panel, directions: Floats, range_m: Floats | None, band: Band
     ) -> None:
         arrival = Arrival.of(panel, directions, range_m, band.wavelength_m, panel.radius)
-        scales, basis = band.nodes
-        self.view, self.entries = (
-            View(arrival.waves(), scales),
-            len(scales) * panel.end.array.elements,
-        )
-        on_subcarriers = np.eye(len(scales)) if basis is None else basis.T
-        self.mixing = np.linalg.qr(on_subcarriers, mode="r") / len(on_subcarriers) ** 0.5
+        self.view = View(arrival.waves(), band.nodes.at)
+        self.entries = len(band.nodes.at) * panel.end.array.elements
+        self.mixing = np.linalg.qr(band.node_weights.T, mode="r") / len(band.frequencies_hz) ** 0.5
         """Takes responses at the band's nodes to modes, whose energy is the band's mean."""
 
     def powers(self) -> Floats:

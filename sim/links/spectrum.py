@@ -72,9 +72,7 @@ class Spectrum:
         """What each term adds to each subcarrier at one instant, (terms, subcarriers)."""
         if not self.band.reach:
             return self.phasors
-        basis = self.band.nodes.basis
-        basis = np.eye(self.subcarriers) if basis is None else basis
-        return (basis[:, None] * self.phasors).reshape(-1, self.subcarriers)
+        return (self.band.node_weights[:, None] * self.phasors).reshape(-1, self.subcarriers)
 
     @cached_property
     def pair_weights(self) -> Complexes:

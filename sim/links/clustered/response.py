@@ -1,6 +1,6 @@
 """The response to rays that share delays: each tap's rays are summed before the band is."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -129,17 +129,9 @@ def _modes(spectrum: Spectrum) -> Complexes:
     """As `Spectrum.modes` of the taps, whose search for fewer pays only if it saves most."""
     band, subcarriers, edges = spectrum.band, spectrum.subcarriers, spectrum.tap_edges
     if spectrum.air_m is None and subcarriers <= 8 * len(edges) * len(band.nodes.at):
-        return kernels.term_phasors(spectrum.delay_s, edges, band.frequencies_hz, _weights(band))
+        weights = band.node_weights * subcarriers**-0.5
+        return kernels.term_phasors(spectrum.delay_s, edges, band.frequencies_hz, weights)
     return spectrum.taps.modes.astype(np.complex64)
-
-
-@lru_cache(maxsize=4)
-def _weights(band: Band) -> Floats:
-    """Each node's weight on each subcarrier, over √K, which turns a sum of squares to a mean."""
-    count, basis = len(band.frequencies_hz), band.nodes.basis
-    if basis is None:
-        basis = np.eye(count) if band.reach else np.ones((1, count))
-    return basis * count**-0.5
 
 
 def _layout(port: Panel) -> kernels.Layout:
