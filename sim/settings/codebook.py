@@ -1,17 +1,9 @@
 """The `codebook` section of an end, and the codebook that it describes."""
 
-from contextlib import suppress
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    Field,
-    PositiveInt,
-    ValidationError,
-    WrapValidator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
@@ -21,15 +13,7 @@ from beamscout.formats.codebooks.options import MAX_BEAMS, CodebookFormat
 from beamscout.formats.codebooks.reader import read_codebook
 from beamscout.formats.patterns.options import PatternFiles
 from beamscout.formats.patterns.reader import read_patterns
-
-
-def _count_or_grid(value: Any, handler: Any) -> Any:
-    """One message, where pydantic would give one for each member of the union."""
-    sizes = value if isinstance(value, list | tuple) else [value]
-    with suppress(ValidationError):
-        if not any(isinstance(size, bool) for size in sizes):
-            return handler(value)
-    raise ValueError("must be a whole number from 1, or [rows, columns]")
+from beamscout.sim.settings.unions import one_message
 
 
 def _distinct(values: list[float], noun: str = "angle") -> list[float]:
@@ -45,7 +29,8 @@ Ranges = Annotated[
     AfterValidator(lambda ranges: _distinct(ranges, "range")),
 ]
 CountOrGrid = Annotated[
-    PositiveInt | tuple[PositiveInt, PositiveInt], WrapValidator(_count_or_grid)
+    PositiveInt | tuple[PositiveInt, PositiveInt],
+    one_message("must be a whole number from 1, or [rows, columns]"),
 ]
 
 

@@ -1,26 +1,23 @@
 """The parts of a scenario that only a downlink has: its reports and its reference signals."""
 
 import math
-from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationError, WrapValidator, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from beamscout.core.options import Options
 from beamscout.core.report import Report
+from beamscout.sim.settings.unions import one_message
 
-
-def _count_or_all(value: Any, handler: Any) -> Any:
-    """One message, where pydantic would give one for each member of the union."""
-    with suppress(ValidationError):
-        return handler(value)
-    raise ValueError("must be a whole number from 1, or all")
+CountOrAll = Annotated[
+    PositiveInt | Literal["all"], one_message("must be a whole number from 1, or all")
+]
 
 
 class ReportSettings(Options):
     """What the UE sends back after each probe. The defaults are NR's L1-RSRP report."""
 
-    beams: Annotated[PositiveInt | Literal["all"], WrapValidator(_count_or_all)] = 4
+    beams: CountOrAll = 4
     """How many of the probe's strongest readings it holds. To an agent, the others read 0."""
     rounding: Literal["differential", "absolute", "none"] = "differential"
     """`differential` gives the strongest reading in dBm, and the others as 4-bit differences from

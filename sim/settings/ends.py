@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, WrapValidator, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook.ports import stacked
@@ -13,21 +13,16 @@ from beamscout.formats.codebooks.options import MAX_BEAMS
 from beamscout.sim.paths import LIGHT_M_PER_S
 from beamscout.sim.settings.codebook import CodebookSettings, CountOrGrid
 from beamscout.sim.settings.sections import DEFAULT_CARRIER_GHZ
+from beamscout.sim.settings.unions import one_message
 
 MAX_ANTENNAS = 4096
 MAX_PANELS = 8
 
-
-def _one_or_two(value: Any, handler: Any) -> Any:
-    """One message, where pydantic would give one for each member of the union."""
-    try:
-        return handler(value)
-    except ValidationError:
-        raise ValueError("must be above 0 and at most 100, or [vertical, horizontal]") from None
-
-
 Step = Annotated[float, Field(gt=0, le=100)]
-Spacing = Annotated[Step | tuple[Step, Step], WrapValidator(_one_or_two)]
+Spacing = Annotated[
+    Step | tuple[Step, Step],
+    one_message("must be above 0 and at most 100, or [vertical, horizontal]"),
+]
 
 
 class Mount(Options):
