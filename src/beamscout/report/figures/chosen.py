@@ -11,7 +11,7 @@ from beamscout.report.figures.scores.sweeps import against_axis
 from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.selection import against, curves, named, named_figures
 from beamscout.report.figures.site_map import loss_maps
-from beamscout.report.journal.width import check_width
+from beamscout.report.journal.width import check_width, fit_width
 from beamscout.report.metrics import LOSS, Metric, metric_named, metrics
 from beamscout.report.standings import Board
 from beamscout.report.view import View
@@ -41,15 +41,16 @@ def figures(
         raise InputError(f"no trial of these runs of '{results.name}' has finished")
     scores = [_scored(view, name) for name in listed(metric)]
     if x is not None:
-        found = named(_against(view, x, scores), width_in)
+        found = dict(named(_against(view, x, scores)))
     elif scores:
-        found = named(curves(view, scores, is_asked=True), width_in)
+        found = dict(named(curves(view, scores, is_asked=True)))
     else:
-        found = named_figures(view, Board(results, runs), width_in)
-    drawn = dict(found)
-    for figure in drawn.values():
+        found = dict(named_figures(view, Board(results, runs)))
+    for figure in found.values():
         figure.set_label(f"{figure.get_label()}{where_note(where)}")
-    return drawn
+        if width_in is not None:
+            fit_width(figure, width_in)
+    return found
 
 
 def _scored(view: View, name: str) -> Metric:

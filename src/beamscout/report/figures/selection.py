@@ -15,7 +15,6 @@ from beamscout.report.figures.scores.sweeps import against_axis, other_axes
 from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.scores.users import by_user
 from beamscout.report.figures.site_map import MAX_MAPS, loss_maps
-from beamscout.report.journal.width import fit_width
 from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
 from beamscout.report.metrics import (
     HIT_RATE,
@@ -41,18 +40,21 @@ NAME_PATTERNS = (
 Titled = Iterator[tuple[str, Figure]]
 
 
-def named_figures(view: View, board: Board, width_in: float | None = None) -> Titled:
+def named_figures(view: View, board: Board) -> Titled:
     """The report's figures one at a time, so that a caller need not hold them all.
 
     Each comes with its file's name, and its `get_label()` is its caption.
     """
-    return named(_figures(view, board) if view.lines else iter(()), width_in)
+    ranking = leaderboard_figures(board) if view.has_leaderboard else ()
+    scores = _score_figures(view) if view.lines else ()
+    # With variants the leaderboard is the point of the study, and otherwise it is an extra.
+    is_first = any(line.variant for line in view.lines)
+    return named(itertools.chain(ranking, scores) if is_first else itertools.chain(scores, ranking))
 
 
-def named(figures: Titled, width_in: float | None) -> Titled:
+def named(figures: Titled) -> Titled:
     taken = set[str]()
-    for title, figure in figures:
-        yield _new_name(title, taken), figure if width_in is None else fit_width(figure, width_in)
+    return ((_new_name(title, taken), figure) for title, figure in figures)
 
 
 def possible_names(runs: Sequence[RunRecord]) -> list[str]:
@@ -86,14 +88,6 @@ def _new_name(title: str, taken: set[str]) -> str:
 
 def against(metric: Metric, key: str) -> str:
     return f"{metric.name} vs {key.removeprefix('agents.')}"
-
-
-def _figures(view: View, board: Board) -> Titled:
-    ranking = leaderboard_figures(board) if view.has_leaderboard else ()
-    # With variants the leaderboard is the point of the study, and otherwise it is an extra.
-    if any(line.variant for line in view.lines):
-        return itertools.chain(ranking, _score_figures(view))
-    return itertools.chain(_score_figures(view), ranking)
 
 
 def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
