@@ -31,6 +31,10 @@ class Course(NamedTuple):
         return self.loss_db > HIT_DB
 
 
+def is_tracked(line: Line) -> bool:
+    return line.run.blocks > 1 and line.scores["failed"] < line.scores["trials"]
+
+
 def course_of(line: Line) -> Course:
     """The first user in the first trial that did not fail. The run must have such a trial."""
     run = line.run

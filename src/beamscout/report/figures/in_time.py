@@ -11,14 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools, Floats
 from beamscout.report import style
-from beamscout.report.course import Course, course_of, spells
+from beamscout.report.course import Course, course_of, is_tracked, spells
 from beamscout.report.figures import panels
 from beamscout.report.figures.scores.losses import LOSS_TICKS_DB, loss_scale
-from beamscout.report.grouping import spaced
-from beamscout.report.view import Cells, Line, View
-from beamscout.report.wording import cells_title, shown
+from beamscout.report.view import Line, View
 
-MAX_CONDITIONS = 3
 MAX_AGENTS = 6
 MAX_NAMES = 10
 LARGE_MARKER_BLOCKS = 50
@@ -30,18 +27,10 @@ LOST_COLOUR = "#F6D9C6"
 
 def beams_against_time(view: View) -> Iterator[Figure]:
     """A figure for each of a few conditions that have several blocks."""
-    timed = [cells for cells, lines in view.conditions.items() if lines[0].run.blocks > 1]
-    chosen = spaced(timed, MAX_CONDITIONS)
-    for cells in chosen:
-        lines = [x for x in view.conditions[cells] if x.scores["failed"] < x.scores["trials"]]
-        if lines:
-            note = shown(len(chosen), len(timed), "conditions, a figure each")
-            yield _figure(
-                view, cells, lines[:MAX_AGENTS], note + shown(MAX_AGENTS, len(lines), "agents")
-            )
+    return panels.per_condition(view, is_tracked, MAX_AGENTS, _figure)
 
 
-def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
+def _figure(view: View, lines: list[Line]) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
     figure.has_row_titles = True
     for row, line in enumerate(lines):
@@ -68,13 +57,11 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
         figure,
         {"best beam": BEST} | {view.names[x.run.label]: view.looks[x.run.label] for x in lines},
     )
-    if cells:
-        style.heading(figure, cells_title(cells))
     caption = "The chosen beam (markers) and the best one (grey) in each block, with the loss."
     caption += f" In shaded blocks the beam is lost, as the loss is above {HIT_DB:g} dB."
     caption += " A block with no path has no best beam, and its loss is drawn at the top."
     caption += " This is the first user." if lines[0].run.users > 1 else ""
-    return style.captioned(figure, caption, note)
+    return style.captioned(figure, caption)
 
 
 def _shade_lost(panel: Axes, course: Course) -> None:

@@ -1,6 +1,6 @@
 """What the study's figures share: a panel for each group of runs, and points with intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from beamscout.report.wording import cells_title, shown
 from beamscout.study.analysis.intervals import Estimate
 
 MAX_PANELS = 12
+MAX_CONDITIONS = 3
 MAX_MARKERS = 25
 CROWDED_MARKERS = 10
 """About this many stand for the points of a line that has more than `MAX_MARKERS`."""
@@ -27,6 +28,7 @@ SLANTED_TICKS = 12
 GENIE = "genie (best pair, no cost)"
 LOG_FROM = 8
 """An axis is logarithmic where its largest value is this many times its smallest."""
+Drawing = Callable[[View, list[Line]], Figure]
 
 
 def panelled(
@@ -72,6 +74,20 @@ def panelled(
     note += shown(len(drawn), len(agents), "agents")
     caption += f" There is no such score for {', '.join(unscored)}." * bool(unscored)
     return style.captioned(figure, caption, note)
+
+
+def per_condition(
+    view: View, applies: Callable[[Line], bool], most: int, draw: Drawing
+) -> Iterator[Figure]:
+    """A figure for each of a few conditions, of the `most` best agents to which it `applies`."""
+    groups = [cells for cells, lines in view.conditions.items() if any(map(applies, lines))]
+    for cells in spaced(groups, MAX_CONDITIONS):
+        lines = list(filter(applies, view.conditions[cells]))
+        figure = draw(view, lines[:most])
+        if cells:
+            style.heading(figure, cells_title(cells))
+        note = shown(MAX_CONDITIONS, len(groups), "conditions, a figure each")
+        yield style.captioned(figure, figure.get_label(), note + shown(most, len(lines), "agents"))
 
 
 def largest_training_note(view: View) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
 
-from beamscout.report.figures.in_time import MAX_CONDITIONS, beams_against_time
+from beamscout.report.figures.in_time import beams_against_time
+from beamscout.report.figures.panels import MAX_CONDITIONS
 from beamscout.report.figures.scores.leaderboard import leaderboard_figures
 from beamscout.report.figures.scores.losses import loss_distribution
 from beamscout.report.figures.scores.overhead import against_cost
@@ -14,7 +15,7 @@ from beamscout.report.figures.scores.side_by_side import agents_side_by_side
 from beamscout.report.figures.scores.sweeps import against_axis, other_axes
 from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.scores.users import by_user
-from beamscout.report.figures.site_map import MAX_MAPS, loss_maps
+from beamscout.report.figures.site_map import loss_maps
 from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
 from beamscout.report.metrics import (
     HIT_RATE,
@@ -66,7 +67,7 @@ def possible_names(runs: Sequence[RunRecord]) -> list[str]:
     if any(run.training_sweeps for run in runs):
         titles += [against(metric, "slots") for metric in USUAL_TOP_K]
         titles += [against(metric, "training_sweeps") for metric in (*metrics_of(runs), TOP_K[0])]
-    titles += ["loss map"] * MAX_MAPS * any(run.links_in_file for run in runs)
+    titles += ["loss map"] * MAX_CONDITIONS * any(run.links_in_file for run in runs)
     titles += ["beams vs time"] * MAX_CONDITIONS * any(run.blocks > 1 for run in runs)
     titles += ["rate by user", "wait by user"] * any(run.users > 1 for run in runs)
     titles += ["leaderboard", "leaderboard_curves"] if repeats_an_agent(runs) else []

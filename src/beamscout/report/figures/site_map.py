@@ -13,13 +13,11 @@ from matplotlib.ticker import MaxNLocator
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats
 from beamscout.report import style
-from beamscout.report.figures.panels import MAX_PANELS
-from beamscout.report.grouping import spaced
-from beamscout.report.view import Cells, Line, View
-from beamscout.report.wording import best_settings_note, cells_title, shown
+from beamscout.report.figures.panels import MAX_PANELS, per_condition
+from beamscout.report.view import Line, View
+from beamscout.report.wording import best_settings_note
 from beamscout.study.analysis.positions import has_positions, positions_m
 
-MAX_MAPS = 3
 TICKS_DB = (0, HIT_DB, 3, 10, 30)
 UNSCORED = style.Look("#D55E00", "x", "none")
 LEAST_DOT, MOST_DOT = 0.008, 0.035
@@ -31,17 +29,10 @@ TITLE_LETTERS = 26
 def loss_maps(view: View) -> Iterator[Figure]:
     """A figure for each of a few conditions whose links have positions."""
     store = view.results.store
-    placed = [x for x, lines in view.conditions.items() if has_positions(store, lines[0].run)]
-    chosen = spaced(placed, MAX_MAPS)
-    for cells in chosen:
-        lines = [line for line in view.conditions[cells] if has_positions(store, line.run)]
-        note = shown(len(chosen), len(placed), "conditions, a figure each")
-        yield _figure(
-            view, cells, lines[:MAX_PANELS], note + shown(MAX_PANELS, len(lines), "agents")
-        )
+    return per_condition(view, lambda line: has_positions(store, line.run), MAX_PANELS, _figure)
 
 
-def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
+def _figure(view: View, lines: list[Line]) -> Figure:
     places = [_mean_losses(view, line) for line in lines]
     everywhere = np.vstack([at for at, _ in places])
     low, high = everywhere.min(axis=0), everywhere.max(axis=0)
@@ -71,10 +62,8 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
     figure.axes[-1].minorticks_off()
     if any(np.isnan(losses).any() for _, losses in places):
         style.legend(figure, {"no path, or failed": UNSCORED})
-    if cells:
-        style.heading(figure, cells_title(cells))
     caption = "The mean loss at each position of the UE. Darker is worse."
-    return style.captioned(figure, caption + best_settings_note(view), note)
+    return style.captioned(figure, caption + best_settings_note(view))
 
 
 def _mean_losses(view: View, line: Line) -> tuple[Floats, Floats]:

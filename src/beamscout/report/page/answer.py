@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamscout.report.course import is_tracked
 from beamscout.report.grouping import spaced
-from beamscout.report.page.tracking import is_tracked, when_lost
+from beamscout.report.page.tracking import when_lost
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import MOST, cell_text
 from beamscout.study.analysis.overheads import USUAL_HIT_RATE

@@ -7,17 +7,13 @@ import numpy as np
 
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools
-from beamscout.report.course import Course, course_of, spells
+from beamscout.report.course import Course, course_of, is_tracked, spells
 from beamscout.report.page.columns import Column, Entry, Table, table_of
 from beamscout.report.page.tables import run_names
 from beamscout.report.view import Line, View
 
 MAX_SPELLS = 3
 NOTABLE_FALL_DB = 3
-
-
-def is_tracked(line: Line) -> bool:
-    return line.run.blocks > 1 and line.scores["failed"] < line.scores["trials"]
 
 
 def tracking_table(view: View, max_rows: int) -> Table | None:
