@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.task import HIT_DB
-from beamscout.report.view import Line, View
+from beamscout.report.view import Line, View, estimate_in
 from beamscout.study.analysis.intervals import Estimate
 from beamscout.study.storage.record import RunRecord
 
@@ -28,25 +28,23 @@ class Metric(NamedTuple):
     def caption(self, against: str) -> str:
         return f"{self.title}, against {against}{', with 95% intervals' * self.has_interval}."
 
+    def scale(self, line: Line) -> int:
+        """What takes the column's value to the axis's unit."""
+        return line.run.users if self is SUM_RATE else 100 if self.unit == "%" else 1
+
     def of(self, line: Line) -> Estimate:
         """The value in the axis's unit, and its interval, which is NaN where there is none."""
-        column, scale = self.column, 100 if self.unit == "%" else 1
-        if column == "sum_rate":
-            column, scale = "effective_rate", line.run.users
+        value, low, high = estimate_in(line.scores, self.column)
         if self in TOP_K and self.is_scored(line):
-            value, low, high = (scale * end for end in line.share(column))
-            return value, low, high
-        value, low, high = (
-            scale * line.scores.get(column + end, math.nan) for end in ("", "_low", "_high")
-        )
-        return value, low, high
+            value, low, high = line.share(self.column)
+        scale = self.scale(line)
+        return scale * value, scale * low, scale * high
 
     def is_known(self, run: RunRecord) -> bool:
-        return run.has_rate or self.column not in ("effective_rate", "sum_rate", "fairness")
+        return run.has_rate or self.column not in ("effective_rate", "fairness")
 
     def is_scored(self, line: Line) -> bool:
-        column = "effective_rate" if self.column == "sum_rate" else self.column
-        return math.isfinite(line.scores.get(column, math.nan))
+        return math.isfinite(line.scores.get(self.column, math.nan))
 
     @property
     def why_unscored(self) -> str:
@@ -63,9 +61,8 @@ class Metric(NamedTuple):
         fullest = max(lines, key=lambda line: line.scores["trials"] - line.scores["failed"])
         if self.column == "hit_rate":
             return 100 * fullest.live_share
-        rate = fullest.scores["genie_rate"]
-        scores = {"effective_rate": rate, "sum_rate": rate * fullest.run.users}
-        return scores.get(self.column, math.nan)
+        rate = self.scale(fullest) * fullest.scores["genie_rate"]
+        return rate if self.column == "effective_rate" else math.nan
 
 
 RATE = Metric("rate", "effective_rate", "Effective rate", "bit/s/Hz", has_interval=True)
@@ -75,7 +72,7 @@ HIT_RATE = Metric(
 OUTAGE = Metric("outage", "outage_share", "Blocks in outage", "%")
 USER_RATE = RATE._replace(title="Rate per user")
 WAIT = Metric("wait", "wait_slots", "Wait for alignment", "slots")
-SUM_RATE = Metric("sum_rate", "sum_rate", "Sum rate", "bit/s/Hz", has_interval=True)
+SUM_RATE = RATE._replace(name="sum_rate", title="Sum rate")
 FAIRNESS = Metric("fairness", "fairness", "Fairness", "Jain's index", most=1)
 TOP_K = [
     Metric(f"top{k}", f"top{k}", f"Top-{k} accuracy", "%", most=100, has_interval=True)
@@ -107,7 +104,7 @@ def metric_named(name: str) -> Metric:
     known = (*METRICS, *ON_REQUEST)
     if found := [metric for metric in known if name in (metric.column, metric.name)]:
         return found[0]
-    hint = suggestion(str(name), [metric.column for metric in known])
+    hint = suggestion(str(name), {SUM_RATE.name, *(metric.column for metric in known)})
     raise InputError(f"there is no metric '{name}' to draw; {hint}")
 
 

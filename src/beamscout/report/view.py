@@ -1,7 +1,7 @@
 """A study's summary, arranged for comparing: what was swept, and what may be set against what."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, cmp_to_key
 from typing import Any
@@ -162,6 +162,12 @@ class View:
         """The labels that figures have room for."""
         first = sorted(self.lines, key=lambda x: (not x.is_exhaustive, -x.score, x.overhead))
         return set(list(by_agent(first))[:MAX_AGENTS])
+
+
+def estimate_in(scores: Mapping[str, Any], name: str) -> Estimate:
+    """A score in a table's row, and its interval. What the row lacks is NaN."""
+    value, low, high = (scores.get(name + end, np.nan) for end in ("", "_low", "_high"))
+    return value, low, high
 
 
 def by_agent(lines: Iterable[Line]) -> dict[str, list[Line]]:

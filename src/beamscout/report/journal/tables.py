@@ -13,7 +13,7 @@ from beamscout.report.journal.latex_table import Column, tables
 from beamscout.report.leaderboard import ranking_of
 from beamscout.report.metrics import METRICS, ON_REQUEST
 from beamscout.report.standings import Board
-from beamscout.report.view import View
+from beamscout.report.view import View, estimate_in
 from beamscout.report.wording import cell_text, key_label
 from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import Cell
@@ -156,12 +156,9 @@ def _scores(rows: pd.DataFrame, name: str) -> Column:
         form = ".3g" if decimals is None and abs(value) < 100 else f",.{decimals or 0}f"
         return format(factor * value, "z" + form).replace("inf", "∞").replace("-", "−")
 
-    blank = [math.nan] * len(rows)
-    ends = (rows.get(f"{name}_{end}", blank) for end in ("low", "high"))
-    cells = [
-        "–"
-        if math.isnan(value)
-        else number(value) + ("" if math.isnan(low) else f" [{number(low)}, {number(high)}]")
-        for value, low, high in zip(values, *ends, strict=True)
-    ]
-    return Column(title, cells)
+    def cell(row: dict[str, Any]) -> str:
+        value, low, high = estimate_in(row, name)
+        interval = "" if math.isnan(low) else f" [{number(low)}, {number(high)}]"
+        return "–" if math.isnan(value) else number(value) + interval
+
+    return Column(title, [cell(row) for row in rows.filter(like=name).to_dict("records")])

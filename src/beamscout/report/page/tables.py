@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from beamscout.report.page.columns import Column, Entry, Table, table_of
-from beamscout.report.view import Line, View
+from beamscout.report.view import Line, View, estimate_in
 from beamscout.report.wording import cell_text
 
 SCORES = {
@@ -89,7 +89,7 @@ def _plain(cell: Any) -> Entry:
 
 
 def _score(row: Mapping[str, Any], name: str, pattern: str) -> Entry:
-    value, low, high = (row.get(name + end, math.nan) for end in ("", "_low", "_high"))
+    value, low, high = estimate_in(row, name)
     if pd.isna(value):
         return Entry("")
     interval = "" if math.isnan(low) else f"{pattern.format(low)} to {pattern.format(high)}"
