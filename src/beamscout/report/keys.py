@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from beamscout.sim.setup import Setup
-from beamscout.study.analysis.results import variant_cells as variant_cells
 from beamscout.study.storage.record import RunRecord
 
 Axis = tuple[str, ...]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.core.task import HIT_DB
-from beamscout.report.view import Line, View, estimate_in
+from beamscout.report.view import Line, estimate_in
 from beamscout.study.analysis.intervals import Estimate
 from beamscout.study.storage.record import RunRecord
 
@@ -106,10 +106,6 @@ def metric_named(name: str) -> Metric:
         return found[0]
     hint = suggestion(str(name), {SUM_RATE.name, *(metric.column for metric in known)})
     raise InputError(f"there is no metric '{name}' to draw; {hint}")
-
-
-def metrics(view: View) -> list[Metric]:
-    return metrics_of([line.run for line in view.lines])
 
 
 def metrics_of(runs: Sequence[RunRecord]) -> list[Metric]:

@@ -10,16 +10,10 @@ import numpy as np
 
 from beamscout.report import style
 from beamscout.report.grouping import grouped
-from beamscout.report.keys import (
-    TRAINING_SIZE,
-    changes_the_link,
-    is_agents_choice,
-    sweep_axes,
-    variant_cells,
-)
+from beamscout.report.keys import TRAINING_SIZE, changes_the_link, is_agents_choice, sweep_axes
 from beamscout.study.analysis.comparison import block_scores
 from beamscout.study.analysis.intervals import Estimate, share_interval
-from beamscout.study.analysis.results import Results
+from beamscout.study.analysis.results import Results, variant_cells
 from beamscout.study.storage.record import Cell, RunRecord
 
 Cells = tuple[tuple[str, Cell], ...]
@@ -60,10 +54,6 @@ class Line:
         return self.run.swept | self.variant
 
     @property
-    def is_exhaustive(self) -> bool:
-        return self.run.is_exhaustive
-
-    @property
     def overhead(self) -> float:
         """The share of exhaustive search's pilots spent or, if every trial failed, allowed."""
         spent = self.scores["overhead"]
@@ -89,6 +79,8 @@ class View:
             for run in runs
             if id(run) in scores
         ]
+        self.runs = [line.run for line in self.lines]
+        """Those that have some trial stored."""
         agents = {run.label: run.agent for run in every}
         self.looks = style.looks(agents, agents)
         self.axes = sweep_axes(runs)
@@ -160,7 +152,7 @@ class View:
     @cached_property
     def drawn(self) -> set[str]:
         """The labels that figures have room for."""
-        first = sorted(self.lines, key=lambda x: (not x.is_exhaustive, -x.score, x.overhead))
+        first = sorted(self.lines, key=lambda x: (not x.run.is_exhaustive, -x.score, x.overhead))
         return set(list(by_agent(first))[:MAX_AGENTS])
 
 

@@ -12,7 +12,7 @@ from beamscout.report.figures.scores.training import against_training, training_
 from beamscout.report.figures.selection import against, curves, named, named_figures
 from beamscout.report.figures.site_map import loss_maps
 from beamscout.report.journal.width import check_width, fit_width
-from beamscout.report.metrics import LOSS, Metric, metric_named, metrics
+from beamscout.report.metrics import LOSS, Metric, metric_named, metrics_of
 from beamscout.report.standings import Board
 from beamscout.report.view import View
 from beamscout.study.analysis.results import Results
@@ -71,7 +71,7 @@ def _against(view: View, x: str, scores: list[Metric]) -> Iterator[tuple[str, Fi
             raise InputError(NO_MAP)
         yield from (("loss map", figure) for figure in maps)
         return
-    for metric in scores or metrics(view):
+    for metric in scores or metrics_of(view.runs):
         if x in COSTS:
             yield against(metric, x), against_cost(view, metric, x)
         elif x == "training_sweeps":

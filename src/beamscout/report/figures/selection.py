@@ -16,7 +16,7 @@ from beamscout.report.figures.scores.sweeps import against_axis, other_axes
 from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.scores.users import by_user
 from beamscout.report.figures.site_map import loss_maps
-from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
+from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes
 from beamscout.report.metrics import (
     HIT_RATE,
     METRICS,
@@ -25,11 +25,11 @@ from beamscout.report.metrics import (
     USUAL_TOP_K,
     WAIT,
     Metric,
-    metrics,
     metrics_of,
 )
 from beamscout.report.standings import Board
 from beamscout.report.view import View, by_agent
+from beamscout.study.analysis.results import variant_cells
 from beamscout.study.storage.record import RunRecord
 
 MAX_NAME = 80
@@ -99,7 +99,7 @@ def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
     for metric in scores:
         if is_asked or has_budgets or metric.name in (RATE.name, HIT_RATE.name):
             yield against(metric, "overhead"), against_cost(view, metric, "overhead")
-    is_trained = any(line.run.training_sweeps for line in view.lines)
+    is_trained = any(run.training_sweeps for run in view.runs)
     for metric in TOP_K:
         applies = metric in scores if is_asked else is_trained and metric in USUAL_TOP_K
         if applies and any(map(metric.is_scored, view.lines)):
@@ -117,12 +117,12 @@ def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
 
 
 def _score_figures(view: View) -> Titled:
-    yield from curves(view, metrics(view))
+    yield from curves(view, metrics_of(view.runs))
     for figure in loss_maps(view):
         yield "loss map", figure
     for figure in beams_against_time(view):
         yield "beams vs time", figure
-    shared = [line.run for line in view.lines if line.run.users > 1]
+    shared = [run for run in view.runs if run.users > 1]
     for metric in (x for x in (RATE, WAIT) if any(map(x.is_known, shared))):
         yield f"{metric.name} by user", by_user(view, metric)
     yield "loss distribution", loss_distribution(view)

@@ -108,13 +108,13 @@ def _latex(contents: Contents, columns: list[str], where: Where, name: str) -> s
 
 
 def _summary(board: Board) -> Contents:
-    lines, names = board.lines, View(board.results, [line.run for line in board.lines]).names
+    lines, names = board.lines, View(board.results, board.runs).names
     keys = {key: [line.run.swept[key] for line in lines] for axis in board.axes for key in axis}
     keys["agent"] = [names[line.run.label] for line in lines]
     if any(line.run.variant for line in lines):
         keys["variant"] = [line.run.variant.replace("=None", "=null") for line in lines]
     rows = pd.DataFrame([line.scores for line in lines]).drop(columns=board.results.run_keys)
-    runs, trials = [line.run for line in lines], rows["trials"].unique()
+    runs, trials = board.runs, rows["trials"].unique()
     defaults = ["trials"] * (len(trials) > 1) + ["failed"] * bool(rows["failed"].any())
     defaults += ["slots", "hit_rate", "effective_rate"]
     defaults += ["top1", "top3", "top5"] * any(run.training_sweeps for run in runs)

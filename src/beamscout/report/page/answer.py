@@ -83,8 +83,8 @@ def _answer(view: View, cells: Cells, ranking: list[Line]) -> Answer:
     if not _has_score(ranking):
         nothing = "No agent carries any data." if best.run.has_rate else "No agent ever hits."
         return Answer(_settings(cells), nothing, _why_nothing(best))
-    exhaustive = next((line for line in ranking if line.is_exhaustive), None)
-    rival = next((line for line in others if not line.is_exhaustive), None)
+    exhaustive = next((line for line in ranking if line.run.is_exhaustive), None)
+    rival = next((line for line in others if not line.run.is_exhaustive), None)
     details = []
     if exhaustive is None:
         details.append("Exhaustive search did not run here, so there is no comparison with it.")
@@ -115,7 +115,7 @@ def _fewest_slots(view: View, cells: Cells) -> list[str]:
     enough = [
         line
         for line in view.links[cells]
-        if line.scores["hit_rate"] >= USUAL_HIT_RATE and not line.is_exhaustive
+        if line.scores["hit_rate"] >= USUAL_HIT_RATE and not line.run.is_exhaustive
     ]
     if not enough:
         return []
@@ -196,7 +196,7 @@ def _cost(view: View, line: Line) -> str:
         if key not in view.condition_keys
         and (key.startswith(own) or not key.startswith("agents."))
         and (key in view.swept_keys or key in line.variant)
-        and not line.is_exhaustive
+        and not line.run.is_exhaustive
     )
     slots = f"{round(line.scores['pilot_slots'], 1):,.10g} pilot slots"
     settings = f"; {_settings(chosen)}" if chosen else ""

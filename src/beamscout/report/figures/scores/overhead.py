@@ -57,7 +57,7 @@ def _draw(
             panels.draw_points(
                 panel, _spent(rest, cost), metric.of_each(rest), look, linestyle="none", alpha=0.25
             )
-        if own[0].is_exhaustive and len(own) == 1:
+        if own[0].run.is_exhaustive and len(own) == 1:
             _level(panel, metric.of(own[0])[0], look)
     _level(panel, metric.of_genie(lines), style.GENIE)
     panels.frame_scores(panel, metric)
