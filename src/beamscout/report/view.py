@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, cmp_to_key
+from functools import cache, cached_property, cmp_to_key
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,10 @@ class Line:
         shares = block_scores(self.results, self.run, metric).mean(axis=1)
         return share_interval(shares, self.results.groups(self.run), self.run.blocks)
 
+    def lead(self, other: "Line") -> Estimate:
+        """This run's score less another's, on the trials that both have."""
+        return self.results.paired(self.run, other.run, self.merit)
+
     def at(self, keys: Collection[str]) -> Cells:
         return tuple((key, cell) for key, cell in self.cells.items() if key in keys)
 
@@ -91,13 +95,7 @@ class View:
             *filter(changes_the_link, varied),
         }
         """Keys that change the problem. Agents are compared only where all of these agree."""
-        self._leads: dict[tuple[Line, Line], Estimate] = {}
-
-    def lead(self, line: Line, other: Line) -> Estimate:
-        """One run's score less another's, on the trials that both have."""
-        if (line, other) not in self._leads:
-            self._leads[line, other] = self.results.paired(line.run, other.run, line.merit)
-        return self._leads[line, other]
+        self.lead = cache(Line.lead)
 
     def ranked(self, lines: Iterable[Line]) -> list[Line]:
         """Runs of one condition: the best on shared trials first, and of equals the cheapest."""
