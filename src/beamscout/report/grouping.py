@@ -16,6 +16,19 @@ def grouped(items: Iterable[Item], name_of: Callable[[Item], Name]) -> dict[Name
     return groups
 
 
+def packed(items: Sequence[Item], widths: Sequence[int], room: int) -> list[list[Item]]:
+    """In order, as many to a group as fit the room, and at least one."""
+    groups: list[list[Item]] = [[]]
+    used = 0
+    for item, width in zip(items, widths, strict=True):
+        if groups[-1] and used + width > room:
+            groups.append([])
+            used = 0
+        groups[-1].append(item)
+        used += width
+    return groups
+
+
 def spaced(items: Sequence[Item], count: int) -> list[Item]:
     """At most `count` items, evenly spaced from the first to the last."""
     places = np.linspace(0, len(items) - 1, min(count, len(items)))

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from beamscout.report.grouping import packed
 from beamscout.report.journal.latex_text import escaped
 
 PAGE_LETTERS = 120
@@ -45,9 +46,10 @@ def tables(
     keys: list[Column], scores: list[Column], starts: set[int], caption: str, label: str
 ) -> str:
     """Every table repeats the `keys`. `starts` are the rows that have a rule above them."""
+    room = PAGE_LETTERS - sum(key.letters for key in keys)
     parts = [
         (rows, [*keys, *some])
-        for some in _column_groups(scores, PAGE_LETTERS - sum(key.letters for key in keys))
+        for some in packed(scores, [score.letters for score in scores], room)
         for rows in _row_groups(keys, starts)
     ]
     text = [HEADER]
@@ -57,16 +59,6 @@ def tables(
         text.append(_table(columns, rows, starts, caption + part, name))
         text.append("\\clearpage\n" * (number % PENDING_TABLES == 0))
     return "".join(text)
-
-
-def _column_groups(scores: list[Column], room: int) -> Iterator[list[Column]]:
-    group: list[Column] = []
-    for column in scores:
-        if group and sum(each.letters for each in (*group, column)) > room:
-            yield group
-            group = []
-        group.append(column)
-    yield group
 
 
 def _row_groups(keys: list[Column], starts: set[int]) -> Iterator[range]:

@@ -3,10 +3,11 @@
 A browser would cut a wider table, or shrink the whole page to fit it.
 """
 
-import itertools
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+from beamscout.report.grouping import packed
 
 SHEET = 104
 """A4 inside its margins is 186 mm, and a digit of the widest common font takes 1.8 mm at 8 pt."""
@@ -80,16 +81,7 @@ def pieces(text: str) -> list[str]:
 def _split(columns: Sequence[Column], room: int) -> list[list[Column]]:
     """In order, in as few parts as fit, and with the widest of them as narrow as it can be."""
     widths = [column.width for column in columns]
-
-    def starts(limit: int) -> list[int]:
-        found = [0]
-        for place in range(1, len(widths)):
-            if sum(widths[found[-1] : place + 1]) > limit:
-                found.append(place)
-        return found
-
-    evenest = min((starts(limit) for limit in range(1, room + 1)), key=len)
-    return [list(columns[a:b]) for a, b in itertools.pairwise([*evenest, len(columns)])]
+    return min((packed(columns, widths, limit) for limit in range(1, room + 1)), key=len)
 
 
 def _width(columns: Iterable[Column]) -> int:
