@@ -53,7 +53,7 @@ class Metric(NamedTuple):
             return "; it needs an agent that gives `scores` or `predicted`"
         return "; scans with no noise_floor have no rate" * (self.unit == "bit/s/Hz")
 
-    def of_each(self, lines: list[Line]) -> list[Estimate]:
+    def of_each(self, lines: Iterable[Line]) -> list[Estimate]:
         return [self.of(line) for line in lines]
 
     def of_genie(self, lines: Iterable[Line]) -> float:

@@ -1,7 +1,7 @@
 """A study's summary, arranged for comparing: what was swept, and what may be set against what."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, cmp_to_key
 from typing import Any
@@ -106,6 +106,11 @@ class View:
             return float(np.sign(-np.nan_to_num(gap)) or line.overhead - other.overhead)
 
         return sorted(lines, key=cmp_to_key(behind))  # type: ignore[arg-type]
+
+    def best_at(self, lines: Iterable[Line], place: Callable[[Line], float]) -> dict[float, Line]:
+        """The best of the runs at each place along an axis, from left to right."""
+        groups = grouped(sorted(lines, key=place), place)
+        return {x: self.ranked(rivals)[0] for x, rivals in groups.items()}
 
     @cached_property
     def fully_trained(self) -> list[Line]:

@@ -1,6 +1,6 @@
 """Scores against a swept key, or against an agent's variants."""
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +11,7 @@ from beamscout.report.figures import panels
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, Axis, is_budget
 from beamscout.report.metrics import Metric
-from beamscout.report.view import Cells, Line, View, by_agent
+from beamscout.report.view import Line, View, by_agent
 from beamscout.report.wording import cell_text, key_label, most
 
 DODGE = 0.6
@@ -31,8 +31,33 @@ def other_axes(view: View) -> dict[Axis, list[Line]]:
 
 def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> Figure:
     values = list(dict.fromkeys(line.at(axis) for line in lines))
-    numbers = [dict(cells)[axis[0]] for cells in values]
+    numbers: list[Any] = [dict(cells)[axis[0]] for cells in values]
     is_numeric = len(set(numbers)) == len(values) > 1 and {*map(type, numbers)} <= {int, float}
+    places = dict(zip(values, numbers if is_numeric else range(len(values)), strict=True))
+
+    def place(line: Line) -> float:
+        return places[line.at(axis)]
+
+    def draw(panel: Axes, shown: list[Line]) -> None:
+        agents = by_agent(shown)
+        for order, (agent, own) in enumerate(agents.items()):
+            best = view.best_at(own, place)
+            x, estimates = np.array(list(best), float), metric.of_each(best.values())
+            if is_numeric:
+                panels.draw_points(panel, x, estimates, view.looks[agent])
+            else:
+                x += DODGE * ((order + 0.5) / len(agents) - 0.5)
+                panels.draw_points(panel, x, estimates, view.looks[agent], linestyle="none")
+        points = grouped(sorted(shown, key=place), place)
+        x, genie = np.array(list(points)), [metric.of_genie(at) for at in points.values()]
+        if is_numeric:
+            panel.plot(x, genie, **style.GENIE.line)
+            _number_ticks(panel, axis[0], sorted(numbers))
+        else:
+            panel.hlines(genie, x - 0.4, x + 0.4, style.GREY, linestyles="dotted")
+            panels.name_ticks(panel, [", ".join(cell_text(c) for _, c in at) for at in values])
+        panels.frame_scores(panel, metric)
+
     first, *linked = map(key_label, axis)
     label = ", ".join([first, *linked])
     if is_numeric and linked:
@@ -45,54 +70,8 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         kept = set(view.fully_trained)
         lines = [line for line in lines if line in kept]
         caption += panels.largest_training_note(view)
-    return panels.panelled(
-        view,
-        grouped(lines, lambda line: line.at(fixed)),
-        partial(_draw, view, axis, values, is_numeric, metric),
-        (label, metric.label),
-        caption,
-        of=metric,
-    )
-
-
-def _draw(
-    view: View,
-    axis: Axis,
-    values: list[Cells],
-    is_numeric: bool,
-    metric: Metric,
-    panel: Axes,
-    lines: list[Line],
-) -> None:
-    places = {
-        cells: float(dict(cells)[axis[0]] or 0) if is_numeric else n
-        for n, cells in enumerate(values)
-    }
-
-    def by_place(some: list[Line]) -> dict[float, list[Line]]:
-        return dict(sorted(grouped(some, lambda line: places[line.at(axis)]).items()))
-
-    agents = by_agent(lines)
-    for order, (label, own) in enumerate(agents.items()):
-        points = by_place(own)
-        x, best = (
-            np.array(list(points), float),
-            [view.ranked(rivals)[0] for rivals in points.values()],
-        )
-        if is_numeric:
-            panels.draw_points(panel, x, metric.of_each(best), view.looks[label])
-        else:
-            x += DODGE * ((order + 0.5) / len(agents) - 0.5)
-            panels.draw_points(panel, x, metric.of_each(best), view.looks[label], linestyle="none")
-    points = by_place(lines)
-    x, genie = np.array(list(points)), [metric.of_genie(at) for at in points.values()]
-    if is_numeric:
-        panel.plot(x, genie, **style.GENIE.line)
-        _number_ticks(panel, axis[0], sorted(places.values()))
-    else:
-        panel.hlines(genie, x - 0.4, x + 0.4, style.GREY, linestyles="dotted")
-        panels.name_ticks(panel, [", ".join(cell_text(c) for _, c in cells) for cells in values])
-    panels.frame_scores(panel, metric)
+    groups = grouped(lines, lambda line: line.at(fixed))
+    return panels.panelled(view, groups, draw, (label, metric.label), caption, of=metric)
 
 
 def _number_ticks(panel: Axes, key: str, numbers: list[float]) -> None:

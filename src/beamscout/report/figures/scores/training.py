@@ -25,7 +25,7 @@ def training_curves(view: View) -> dict[Cells, list[Line]]:
         return {
             cells: lines
             for cells, lines in groups.items()
-            if any(len(_by_size(own)) > 1 for own in by_agent(lines).values())
+            if any(len(set(map(_size, own))) > 1 for own in by_agent(lines).values())
         }
 
     # A varied budget has a panel for each of its values, unless it moves with the size.
@@ -49,20 +49,19 @@ def against_training(view: View, metric: Metric) -> Figure:
     )
 
 
-def _by_size(lines: list[Line]) -> dict[int, list[Line]]:
-    return dict(sorted(grouped(lines, lambda line: line.run.training_sweeps or 0).items()))
+def _size(line: Line) -> int:
+    return line.run.training_sweeps or 0
 
 
 def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
-    sizes = [size for size in _by_size(lines) if size] or [1]
+    sizes = sorted(set(map(_size, lines)) - {0}) or [1]
     for label, own in by_agent(lines).items():
-        best = {size: view.ranked(rivals)[0] for size, rivals in _by_size(own).items()}
+        best = view.best_at(own, _size)
         if untrained := best.pop(0, None):
             level = [metric.of(untrained)[0]] * 2
             panel.plot([sizes[0], sizes[-1]], level, **view.looks[label].line)
         if best:
-            estimates = metric.of_each(list(best.values()))
-            panels.draw_points(panel, list(best), estimates, view.looks[label])
+            panels.draw_points(panel, list(best), metric.of_each(best.values()), view.looks[label])
     if panels.spans_decades(sizes):
         style.log_scale(panel, "x")
     panels.frame_scores(panel, metric)
