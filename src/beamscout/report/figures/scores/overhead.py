@@ -26,9 +26,7 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
     choices = view.swept_keys - view.condition_keys
     budgets = {key for axis in view.axes if any(map(is_budget, axis)) for key in axis} & choices
     fixed = view.condition_keys | (choices - budgets if budgets else set())
-    groups = grouped(
-        (x for x in view.fully_trained if metric.is_known(x.run)), lambda line: line.at(fixed)
-    )
+    groups = grouped(view.fully_trained, lambda line: line.at(fixed))
     label, words = COSTS[cost]
     caption = metric.caption(words) + panels.largest_training_note(view)
     if any(_has_settings(own) for lines in groups.values() for own in by_agent(lines).values()):

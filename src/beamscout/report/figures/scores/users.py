@@ -15,15 +15,11 @@ from beamscout.study.analysis.intervals import mean_interval
 
 
 def by_user(view: View, metric: Metric) -> Figure:
-    shared = {
-        cells: lines
-        for cells, lines in view.conditions.items()
-        if lines[0].run.users > 1 and metric.is_known(lines[0].run)
-    }
+    shared = {cells: lines for cells, lines in view.conditions.items() if lines[0].run.users > 1}
     caption = f"{metric.title} of each user, with 95% intervals.{best_settings_note(view)}"
-    return panels.panelled(
-        view, shared, partial(_draw, view, metric), ("User", metric.label), caption
-    )
+    draw = partial(_draw, view, metric)
+    labels = "User", metric.label
+    return panels.panelled(view, shared, draw, labels, caption, of=metric, has_genie=False)
 
 
 def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
