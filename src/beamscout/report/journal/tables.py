@@ -9,9 +9,9 @@ import pandas as pd
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.report.choice import Names, Where, chosen_runs, listed, where_note
+from beamscout.report.headings import SCORES
 from beamscout.report.journal.latex_table import Column, tables
 from beamscout.report.leaderboard import ranking_of
-from beamscout.report.metrics import METRICS, ON_REQUEST
 from beamscout.report.standings import Board
 from beamscout.report.view import View, estimate_in
 from beamscout.report.wording import cell_text, key_label
@@ -19,28 +19,15 @@ from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import Cell
 
 TABLES = "summary", "leaderboard"
-DECIMALS = {"%": 1, "dB": 1, "slots": 1, "rounds": 1, "per trial": 1}
-FORMS = {
-    **{
-        metric.column: (
-            metric.label,
-            100 if metric.unit == "%" else 1,
-            DECIMALS.get(metric.unit, 2),
-        )
-        for metric in (*METRICS, *ON_REQUEST)
-    },
-    **{f"top{k}": (f"Top-{k} (%)", 100, 1) for k in (1, 2, 3, 5)},
-    "hit_rate": ("Hit rate (%)", 100, 1),
-    "effective_rate": ("Rate (bit/s/Hz)", 1, 2),
-    "rate_vs_exhaustive": ("Rate ÷ exhaustive", 1, 2),
-    "slots": ("Slots", 1, 1),
-    "rounds": ("Rounds", 1, 1),
-    "omega90": ("Ω90 (slots)", 1, 1),
-    "rank": ("Rank", 1, 0),
-    "best_hit_rate": ("Best hit rate (%)", 100, 1),
-    "best_hit_slots": ("Slots at the best hit rate", 1, 1),
+FORMS = SCORES | {
+    "overhead_saved": ("Overhead saved", ".1%"),
+    "confidence": ("Stated confidence", ".1%"),
+    "omega90": ("Ω90 (slots)", ",.1f"),
+    "best_hit_rate": ("Best hit rate", ".1%"),
+    "best_hit_slots": ("Slots at the best hit rate", ",.1f"),
+    "rank": ("Rank", ",.0f"),
 }
-"""A column's title, the factor that gives its unit, and its decimals."""
+"""The page's headings and formats, and those of the scores that its summary leaves out."""
 ON_REQUEST_ONLY = "rank", "rounds", "agent_ms", "best_hit_slots", "trials"
 """Without the columns that start so, a leaderboard fits across one page."""
 NO_LEADERBOARD = "there is no leaderboard, as no agent ran with several budgets or options"
@@ -149,12 +136,13 @@ def _scores(rows: pd.DataFrame, name: str) -> Column:
     is_whole = (values.dropna() % 1 == 0).all()
     # A score within a cap on the rounds, such as `omega90_3_rounds`, has that score's form.
     score, *cap = re.split(r"_(\d+_rounds?)$", name)
-    title, factor, decimals = FORMS.get(score, (plain, 1, 0 if is_whole else None))
+    title, form = FORMS.get(score, (plain, ",.0f" * bool(is_whole)))
+    title += " (%)" * form.endswith("%")
     title += f", {cap[0].replace('_', ' ')}" if cap and score in FORMS else ""
 
     def number(value: float) -> str:
-        form = ".3g" if decimals is None and abs(value) < 100 else f",.{decimals or 0}f"
-        return format(factor * value, "z" + form).replace("inf", "∞").replace("-", "−")
+        text = format(value, "z" + (form or (".3g" if abs(value) < 100 else ",.0f")))
+        return text.removesuffix("%").replace("inf", "∞").replace("-", "−")
 
     def cell(row: dict[str, Any]) -> str:
         value, low, high = estimate_in(row, name)

@@ -6,41 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from beamscout.report.headings import SCORES
 from beamscout.report.page.columns import Column, Entry, Table, table_of
 from beamscout.report.view import Line, View, estimate_in
 from beamscout.report.wording import cell_text
 
-SCORES = {
-    "effective_rate": ("Rate (bit/s/Hz)", "{:.2f}"),
-    "rate_vs_exhaustive": ("Rate ÷ exhaustive", "{:.2f}"),
-    "hit_rate": ("Hit rate", "{:.1%}"),
-    "overhead": ("Overhead", "{:.2%}"),
-    "slots": ("Slots", "{:,.1f}"),
-    "rounds": ("Rounds", "{:,.1f}"),
-    "trials": ("Trials", "{:,}"),
-    "failed": ("Failed", "{:,}"),
-    "outage_share": ("Outage", "{:.1%}"),
-    "recovery_ms": ("Recovery (ms)", "{:,.1f}"),
-    "switches": ("Switches", "{:,.1f}"),
-    "sum_rate": ("Sum rate (bit/s/Hz)", "{:.2f}"),
-    "wait_slots": ("Wait (slots)", "{:,.1f}"),
-    "fairness": ("Fairness", "{:.3f}"),
-    "top1": ("Top-1", "{:.1%}"),
-    "top2": ("Top-2", "{:.1%}"),
-    "top3": ("Top-3", "{:.1%}"),
-    "top5": ("Top-5", "{:.1%}"),
-    "loss_db": ("Mean loss (dB)", "{:.1f}"),
-    "loss_db_median": ("Median loss (dB)", "{:.1f}"),
-    "loss_db_p90": ("90th percentile loss (dB)", "{:.1f}"),
-    "links_played": ("Links played", "{:,.0f}"),
-    "links_in_file": ("Links in the file", "{:,.0f}"),
-    "training_sweeps": ("Training sweeps", "{:,.0f}"),
-    "agent_ms": ("Agent CPU (ms)", "{:,.2f}"),
-}
-STANDINGS = {
-    "best_hit_rate": "{:.2%}",
-    **dict.fromkeys(("training_sweeps", "trials", "rank"), "{:,.0f}"),
-}
+STANDINGS = {"best_hit_rate": ".2%", "training_sweeps": ",.0f", "trials": ",.0f", "rank": ",.0f"}
 """By the start of a column's name. The leaderboard's other scores have two decimal places."""
 
 
@@ -80,17 +51,17 @@ def leaderboard_table(ranking: pd.DataFrame, max_rows: int) -> Table:
 
 
 def _standing(row: Mapping[str, Any], name: str) -> Entry:
-    pattern = next((STANDINGS[start] for start in STANDINGS if name.startswith(start)), "{:,.2f}")
-    return _score(row, name, pattern)
+    form = next((STANDINGS[start] for start in STANDINGS if name.startswith(start)), ",.2f")
+    return _score(row, name, form)
 
 
 def _plain(cell: Any) -> Entry:
     return Entry(cell_text(cell), cell if type(cell) in (int, float) else None)
 
 
-def _score(row: Mapping[str, Any], name: str, pattern: str) -> Entry:
+def _score(row: Mapping[str, Any], name: str, form: str) -> Entry:
     value, low, high = estimate_in(row, name)
     if pd.isna(value):
         return Entry("")
-    interval = "" if math.isnan(low) else f"{pattern.format(low)} to {pattern.format(high)}"
-    return Entry(pattern.format(value), value, interval)
+    interval = "" if math.isnan(low) else f"{low:{form}} to {high:{form}}"
+    return Entry(format(value, form), value, interval)

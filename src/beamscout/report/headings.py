@@ -1,0 +1,30 @@
+"""How a table shows each score, on the page and in a paper."""
+
+SCORES = {
+    "effective_rate": ("Rate (bit/s/Hz)", ".2f"),
+    "rate_vs_exhaustive": ("Rate ÷ exhaustive", ".2f"),
+    "hit_rate": ("Hit rate", ".1%"),
+    "overhead": ("Overhead", ".2%"),
+    "slots": ("Slots", ",.1f"),
+    "rounds": ("Rounds", ",.1f"),
+    "trials": ("Trials", ",.0f"),
+    "failed": ("Failed", ",.0f"),
+    "outage_share": ("Outage", ".1%"),
+    "recovery_ms": ("Recovery (ms)", ",.1f"),
+    "switches": ("Switches", ",.1f"),
+    "sum_rate": ("Sum rate (bit/s/Hz)", ".2f"),
+    "wait_slots": ("Wait (slots)", ",.1f"),
+    "fairness": ("Fairness", ".3f"),
+    "top1": ("Top-1", ".1%"),
+    "top2": ("Top-2", ".1%"),
+    "top3": ("Top-3", ".1%"),
+    "top5": ("Top-5", ".1%"),
+    "loss_db": ("Mean loss (dB)", ".1f"),
+    "loss_db_median": ("Median loss (dB)", ".1f"),
+    "loss_db_p90": ("90th percentile loss (dB)", ".1f"),
+    "links_played": ("Links played", ",.0f"),
+    "links_in_file": ("Links in the file", ",.0f"),
+    "training_sweeps": ("Training sweeps", ",.0f"),
+    "agent_ms": ("Agent CPU (ms)", ",.2f"),
+}
+"""Each one's heading and format, in the order of the page's columns."""
