@@ -178,6 +178,14 @@ def columns_for(panels: int) -> int:
     return 2 if panels == 4 else 3
 
 
+def label_edges(figure: PanelFigure, x: str, y: str = "") -> None:
+    """Name the x axis under each column of panels, and the y axis beside each row."""
+    for panel in figure.panels[-figure.columns :]:
+        panel.set_xlabel(x)
+    for panel in figure.panels[:: figure.columns]:
+        panel.set_ylabel(y)
+
+
 def title(panel: Axes, text: str, letters: int = 38) -> None:
     panel.set_title(wrapped(text, letters), fontsize=FONT_PT, y=1, **LITERAL)
 

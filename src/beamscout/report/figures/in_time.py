@@ -33,6 +33,7 @@ def beams_against_time(view: View) -> Iterator[Figure]:
 def _figure(view: View, lines: list[Line]) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
     figure.has_row_titles = True
+    style.label_edges(figure, "Time (s)")
     for row, line in enumerate(lines):
         course, run, look = course_of(line), line.run, view.looks[line.run.label]
         time_s = np.arange(run.blocks) * course.block_s
@@ -51,8 +52,6 @@ def _figure(view: View, lines: list[Line]) -> Figure:
         loss.set_ylabel("Loss (dB)")
         loss_scale(loss, "y")
         style.title(bs, f"{view.names[run.label]}, trial {course.trial}")
-    for panel in axes[-3:]:
-        panel.set_xlabel("Time (s)")
     style.legend(
         figure,
         {"best beam": BEST} | {view.names[x.run.label]: view.looks[x.run.label] for x in lines},

@@ -54,17 +54,13 @@ def panelled(
             unscored = [label for label in view.names if label in had - has]
             groups = {cells: lines for cells, lines in scored.items() if lines}
     chosen = spaced(list(groups), MAX_PANELS)
-    columns = style.columns_for(len(chosen))
-    figure, axes = style.new_figure(len(chosen), columns)
+    figure, axes = style.new_figure(len(chosen), style.columns_for(len(chosen)))
     agents = {line.run.label for cells in chosen for line in groups[cells]}
-    for place, (panel, cells) in enumerate(zip(axes, chosen, strict=True)):
+    for panel, cells in zip(axes, chosen, strict=True):
         if lines := [line for line in groups[cells] if line.run.label in view.drawn]:
             draw(panel, lines)
         style.title(panel, cells_title(cells))
-        if place >= len(chosen) - columns:
-            panel.set_xlabel(style.wrapped(labels[0]))
-        if place % columns == 0:
-            panel.set_ylabel(labels[1])
+    style.label_edges(figure, style.wrapped(labels[0]), labels[1])
     drawn = agents & view.drawn
     entries = {name: view.looks[label] for label, name in view.names.items() if label in drawn}
     if has_genie and of is not None and not np.isnan(of.of_genie(groups[chosen[0]])):

@@ -48,13 +48,12 @@ def _figure(view: View, lines: list[Line]) -> Figure:
     )
     figure.least_panel_in = 1.6 if len(lines) > 2 else 2.2
     scale = ScalarMappable(SymLogNorm(HIT_DB, 0.5, vmin=0, vmax=TICKS_DB[-1]), "viridis_r")
-    for place, (panel, line) in enumerate(zip(axes, lines, strict=True)):
-        _draw(panel, *places[place], scale, max(sides))
+    for panel, line, (at, losses) in zip(axes, lines, places, strict=True):
+        _draw(panel, at, losses, scale, max(sides))
         panel.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
         slots = "" if np.isnan(spent := line.scores["slots"]) else f", {round(spent, 1):g} slots"
         style.title(panel, view.names[line.run.label] + slots, TITLE_LETTERS)
-        panel.set_xlabel("x (m)" if place >= len(lines) - columns else "")
-        panel.set_ylabel("" if place % columns else "y (m)")
+    style.label_edges(figure, "x (m)", "y (m)")
     bar = {"ticks": TICKS_DB, "format": "{x:g}", "extend": "max", "location": "bottom"}
     style.colour_bar(
         scale, axes, "Loss against the best pair (dB)", aspect=45, shrink=0.8, pad=0.01, **bar

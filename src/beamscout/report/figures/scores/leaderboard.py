@@ -69,8 +69,7 @@ def _omega90_figure(board: Board) -> Figure:
                 _draw_standing(panel, places[label], standing, board.looks[label].colour, most)
                 _write_standing(panel, places[label], standing, ranked, columns)
         style.title(panel, cells_title(cells))
-    for panel in axes[-3:]:
-        panel.set_xlabel(f"Ω90: slots for {TARGET:.0%} hits")
+    style.label_edges(figure, f"Ω90: slots for {TARGET:.0%} hits")
     note = "Bars are 95% intervals, with an arrow if open-ended. Bold: first among its kind.\n"
     if len(caps) > 1:
         note += "Columns: the rounds allowed. A square marks one round, and a diamond three.\n"
