@@ -118,20 +118,12 @@ class Board(View):
         """Whether any agent ran with several budgets or options on one link."""
         return any(len(by_agent(lines)) < len(lines) for lines in self.links.values())
 
-    @cached_property
-    def most_rounds(self) -> dict[Line, float]:
-        """The most rounds that any alignment of each run took. A failed trial counts none."""
-        rounds = (self.results.column(line.run, "rounds") for line in self.lines)
-        return {
-            x: np.nan_to_num(own).max(initial=0) for x, own in zip(self.lines, rounds, strict=True)
-        }
-
     def _standing(self, lines: list[Line]) -> Standing:
         @cache
         def crossing(*chosen: Line) -> Crossing:
             return omega90(self.results, [line.run for line in chosen])
 
-        within = {cap: [x for x in lines if self.most_rounds[x] <= cap] for cap in CAPS}
+        within = {cap: [x for x in lines if x.most_rounds <= cap] for cap in CAPS}
         capped = {cap: crossing(*chosen) for cap, chosen in within.items() if chosen}
         label = lines[0].run.label
         return Standing(label, self.freedoms[label], lines, crossing(*lines), capped)

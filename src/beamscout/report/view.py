@@ -50,6 +50,11 @@ class Line:
         return float(np.isfinite(known).mean()) if known.size else np.nan
 
     @cached_property
+    def most_rounds(self) -> float:
+        """The most that any alignment took. A failed trial counts none."""
+        return np.nan_to_num(self.results.column(self.run, "rounds")).max(initial=0)
+
+    @cached_property
     def cells(self) -> dict[str, Cell]:
         return self.run.swept | self.variant
 

@@ -40,7 +40,7 @@ def _omega90_figure(board: Board) -> Figure:
     links = spaced(list(board.standings), MAX_PANELS)
     groups = grouped((x for x in board.freedoms if x in board.drawn), board.freedoms.__getitem__)
     rows = [row for group, labels in groups.items() for row in (group, *labels)]
-    caps = [*(cap for cap in CAPS if cap < max(board.most_rounds.values())), None]
+    caps = [*(cap for cap in CAPS if any(x.most_rounds > cap for x in board.lines)), None]
     plot_inches = 2.3 if len(links) > 1 else 4.1
     size = (0.6 + plot_inches + COLUMN_INCHES * len(caps), 0.9 + ROW_INCHES * len(rows))
     room = COLUMN_INCHES * len(caps) / plot_inches
