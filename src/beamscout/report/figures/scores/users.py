@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from beamscout.report.figures import panels
-from beamscout.report.metrics import RATE, Metric
+from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View
 from beamscout.report.wording import best_settings_note
+from beamscout.study.analysis.comparison import block_scores
 from beamscout.study.analysis.intervals import mean_interval
 
 
@@ -24,9 +25,8 @@ def by_user(view: View, metric: Metric) -> Figure:
 
 def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
     for line in lines:
-        trials, groups = view.results.column(line.run, metric.column), view.results.groups(line.run)
-        # As in the summary, a failed trial has a rate of 0, and no wait to speak of.
-        means = (np.nan_to_num(trials) if metric is RATE else trials).mean(axis=1)
+        means = block_scores(view.results, line.run, metric.column).mean(axis=1)
+        groups = view.results.groups(line.run)
         known = ~np.isnan(means[:, 0])
         estimates = list(map(mean_interval, means[known].T, groups[known].T))
         panels.draw_points(panel, range(line.run.users), estimates, view.looks[line.run.label])
