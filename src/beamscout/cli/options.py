@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +9,14 @@ from beamscout.core.errors import InputError
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A YAML file, or a bundled scenario's name.")
+]
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+StudyOption = Annotated[
+    str | None,
+    typer.Option(help="An earlier study of that folder, by name or number. Default: the latest."),
+]
+ResultsOption = Annotated[
+    Path | None, typer.Option(help="The results folder. Default: results/<name>.")
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -22,8 +31,8 @@ ForceOption = Annotated[
 ]
 
 
-def parse_overrides(settings: list[str] | None) -> dict[str, Any]:
-    """Each value is YAML, so `ue.antennas=[4,4]` is a list."""
+def parse_overrides(settings: list[str] | None, option: str = "--set") -> dict[str, Any]:
+    """Each value is YAML, so `ue.antennas=[4,4]` is a list. Errors name the `option`."""
     from ruamel.yaml import YAMLError
 
     from beamscout.study.scenario.document import parse_yaml, yaml_problem
@@ -32,9 +41,9 @@ def parse_overrides(settings: list[str] | None) -> dict[str, Any]:
     for setting in settings or ():
         key, equals, value = setting.partition("=")
         if not (equals and key.strip() and value.strip()):
-            raise InputError(f"--set {setting}: write KEY=VALUE, such as link.snr_db=-10")
+            raise InputError(f"{option} {setting}: write KEY=VALUE, such as link.snr_db=-10")
         try:
             overrides[key.strip()] = parse_yaml(value)
         except (YAMLError, ValueError) as error:
-            raise InputError(f"--set {setting}: {yaml_problem(error)}") from None
+            raise InputError(f"{option} {setting}: {yaml_problem(error)}") from None
     return overrides

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from beamscout.core.errors import InputError
+from beamscout.core.errors import check_index
 from beamscout.sim.setup import Setup
 from beamscout.study.planning import sweep
 from beamscout.study.planning.key_use import KeyUse
-from beamscout.study.planning.plan import DRAWN_TRIALS, MAX_ROWS, MAX_RUNS
+from beamscout.study.planning.plan import MAX_ROWS, MAX_RUNS, trial_count
 from beamscout.study.planning.setups import Setups
-from beamscout.study.planning.training_set import training_set
+from beamscout.study.planning.training_set import training_source
 from beamscout.study.scenario.document import Document
 from beamscout.study.scenario.entries import agent_entries
-from beamscout.study.scenario.file_names import files_in
-from beamscout.study.scenario.loading import ScenarioSource, StudySettings, load_scenario
+from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.study.scenario.overrides import set_keys
-from beamscout.study.scenario.validation import validated
 from beamscout.study.storage.record import Cell
 
 
@@ -39,33 +37,27 @@ class SweepPoint:
         document, axes = scenario.document, sweep.study_axes(scenario)
         if (size := sweep.size(axes)) > MAX_RUNS:
             raise document.error(("sweep",), f"{size:,} points are past the limit of {MAX_RUNS:,}")
-        if number not in range(size):
-            raise InputError(f"--point {number}: the sweep's points are 0 to {size - 1}")
-        setups, key_use, scored_links = Setups(), KeyUse(scenario), 0
+        check_index("point", number, size, "sweep's points")
+        setups, key_use, scored_links = Setups(scenario.is_from_first_release), KeyUse(scenario), 0
         for place, choice in enumerate(sweep.combinations(axes)):
             point = document.without("sweep", "cases")
             set_keys(point, choice.settings)
             setup, _ = setups.at(point)
             key_use.note(setup, point, choice.cells, trains=True)
-            stated = validated(StudySettings, {"trials": point.data.get("trials")}, point).trials
-            trials = stated or setup.channel.link_count or DRAWN_TRIALS
+            trials = trial_count(setup, point, {})
             if trials * setup.timing.blocks * setup.users > MAX_ROWS:
                 raise point.error(("trials",), f"they make more than {MAX_ROWS:,} rows, the limit")
             scored_links = max(scored_links, max([trials, *_own_trials(point)]) + setup.users - 1)
             if place == number:
                 chosen = setup, point, choice.cells, trials
         key_use.refuse_unused()
-        return cls(*chosen, scored_links, [Path(document.source), *files_in(document.data)])
+        return cls(*chosen, scored_links, scenario.files)
 
     def training_site(self) -> Setup:
         """The setup with `training.channel` as its channel, once that is known to suit it."""
-        # The number of sweeps is of no account here, and must not be refused as too large.
-        one_sweep = self.setup.training.model_copy(update={"trials": 1})
-        setup = self.setup.model_copy(update={"training": one_sweep})
-        site = training_set(setup, self.document, Setups(), whole=True).source
-        return site.model_copy(
-            update={"blockage": setup.blockage} if site.channel.has_paths else {}
-        )
+        site = training_source(self.setup, self.document, Setups())
+        blockage = {"blockage": self.setup.blockage} if site.channel.has_paths else {}
+        return site.model_copy(update=blockage)
 
 
 def _own_trials(point: Document) -> list[int]:
