@@ -11,9 +11,9 @@ import numpy as np
 from beamscout.report import style
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, changes_the_link, is_agents_choice, sweep_axes
-from beamscout.study.analysis.comparison import block_scores
 from beamscout.study.analysis.intervals import Estimate, share_interval
 from beamscout.study.analysis.results import Results, variant_cells
+from beamscout.study.analysis.summary import block_scores
 from beamscout.study.storage.record import Cell, RunRecord
 
 Cells = tuple[tuple[str, Cell], ...]

@@ -11,8 +11,8 @@ from beamscout.report.figures import panels
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View
 from beamscout.report.wording import best_settings_note
-from beamscout.study.analysis.comparison import block_scores
 from beamscout.study.analysis.intervals import mean_interval
+from beamscout.study.analysis.summary import block_scores
 
 
 def by_user(view: View, metric: Metric) -> Figure:
