@@ -19,14 +19,13 @@ class Metric(NamedTuple):
     unit: str
     most: float | None = None
     """What it cannot exceed, in its unit."""
-    has_interval: bool = False
 
     @property
     def label(self) -> str:
         return f"{self.title} ({self.unit})"
 
     def caption(self, against: str) -> str:
-        return f"{self.title}, against {against}{', with 95% intervals' * self.has_interval}."
+        return f"{self.title}, against {against}."
 
     def scale(self, line: Line) -> int:
         """What takes the column's value to the axis's unit."""
@@ -65,19 +64,14 @@ class Metric(NamedTuple):
         return rate if self.column == "effective_rate" else math.nan
 
 
-RATE = Metric("rate", "effective_rate", "Effective rate", "bit/s/Hz", has_interval=True)
-HIT_RATE = Metric(
-    "hit_rate", "hit_rate", f"Hit rate, within {HIT_DB:g} dB", "%", most=100, has_interval=True
-)
+RATE = Metric("rate", "effective_rate", "Effective rate", "bit/s/Hz")
+HIT_RATE = Metric("hit_rate", "hit_rate", f"Hit rate, within {HIT_DB:g} dB", "%", most=100)
 OUTAGE = Metric("outage", "outage_share", "Blocks in outage", "%")
 USER_RATE = RATE._replace(title="Rate per user")
 WAIT = Metric("wait", "wait_slots", "Wait for alignment", "slots")
 SUM_RATE = RATE._replace(name="sum_rate", title="Sum rate")
 FAIRNESS = Metric("fairness", "fairness", "Fairness", "Jain's index", most=1)
-TOP_K = [
-    Metric(f"top{k}", f"top{k}", f"Top-{k} accuracy", "%", most=100, has_interval=True)
-    for k in (1, 2, 3, 5)
-]
+TOP_K = [Metric(f"top{k}", f"top{k}", f"Top-{k} accuracy", "%", most=100) for k in (1, 2, 3, 5)]
 USUAL_TOP_K = [metric for metric in TOP_K if metric.column != "top2"]
 """Those that are drawn without being asked for."""
 METRICS = RATE, HIT_RATE, OUTAGE, WAIT, SUM_RATE, FAIRNESS, *TOP_K
@@ -87,7 +81,7 @@ ON_REQUEST = (
     LOSS,
     Metric("median_loss", "loss_db_median", "Median loss", "dB"),
     Metric("p90_loss", "loss_db_p90", "90th percentile loss", "dB"),
-    Metric("gain", "rate_vs_exhaustive", "Rate ÷ exhaustive", "ratio", has_interval=True),
+    Metric("gain", "rate_vs_exhaustive", "Rate ÷ exhaustive", "ratio"),
     Metric("slots", "slots", "Mean cost", "slots"),
     Metric("rounds", "rounds", "Feedback", "rounds"),
     Metric("overhead", "overhead", "Overhead", "%"),

@@ -184,3 +184,17 @@ def test_every_figures_name_is_known_before_the_study_runs(small_study):
     keys = {"users": 2, "timing": {"block_slots": 100, "blocks": 2}, "budget": {"slots": 20}}
     study = small_study(trials=1, agents=[varied], sweep={"link.snr_db": [0, 5]}, **keys)
     assert set(study.figures()) <= set(possible_names(study.record.runs))
+
+
+@pytest.mark.parametrize("trials", [1, 3])
+def test_captions_speak_of_intervals_only_where_there_are_some(small_study, trials):
+    varied = {"agent": "best_sounded", "vary": {"budget.slots": [2, 32]}}
+    figures = small_study(trials=trials, agents=[varied], link={"snr_db": 30}).figures()
+    figures |= small_study(trials=trials).figures(metric="hit_rate")
+    for name in ("agents", "leaderboard", "leaderboard_curves", "rate_vs_overhead"):
+        assert ("95%" in figures[name].get_label()) == (trials > 1), name
+
+
+def test_one_link_for_each_user_gives_no_interval_by_user(small_study):
+    figures = small_study(trials=1, users=2, agents=["exhaustive"]).figures()
+    assert "95%" not in figures["rate_by_user"].get_label()

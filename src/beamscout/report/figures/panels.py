@@ -26,6 +26,8 @@ LEVEL_LETTERS = 36
 SLANTED_TICKS = 12
 """More names than this are set upright."""
 GENIE = "genie (best pair, no cost)"
+INTERVALS = "_intervals"
+"""The label of the bars that show some. Matplotlib keeps such a label out of legends."""
 LOG_FROM = 8
 """An axis is logarithmic where its largest value is this many times its smallest."""
 Drawing = Callable[[View, list[Line]], Figure]
@@ -68,6 +70,8 @@ def panelled(
     style.legend(figure, entries)
     note = shown(len(chosen), len(groups), "panels, evenly spaced")
     note += shown(len(drawn), len(agents), "agents")
+    if any(bars.get_label() == INTERVALS for panel in axes for bars in panel.collections):
+        caption += " Bars are 95% intervals."
     caption += f" There is no such score for {', '.join(unscored)}." * bool(unscored)
     return style.captioned(figure, caption, note)
 
@@ -100,7 +104,8 @@ def draw_points(
     every = len(value) // CROWDED_MARKERS if crowded and line.get("linestyle") != "none" else 1
     panel.plot(x, value, markevery=every, **look.line | line)
     alpha = line.get("alpha", 0.2 if crowded else 0.7)
-    panel.vlines(x, low, high, color=look.colour, linewidth=0.9, alpha=alpha)
+    label = INTERVALS if np.isfinite(low).any() else ""
+    panel.vlines(x, low, high, color=look.colour, linewidth=0.9, alpha=alpha, label=label)
 
 
 def frame_scores(panel: Axes, metric: Metric, which: str = "y") -> None:

@@ -70,9 +70,12 @@ def _omega90_figure(board: Board) -> Figure:
                 _write_standing(panel, places[label], standing, ranked, columns)
         style.title(panel, cells_title(cells))
     style.label_edges(figure, f"Ω90: slots for {TARGET:.0%} hits")
-    note = "Bars are 95% intervals, with an arrow if open-ended. Bold: first among its kind.\n"
+    lows = [x.within(None)[1] for cells in links for x in board.standings[cells]]
+    note = "" if np.isnan(lows).all() else "Bars are 95% intervals, with an arrow if open-ended. "
+    note += "Bold: first among its kind.\n"
     if len(caps) > 1:
-        note += "Columns: the rounds allowed. A square marks one round, and a diamond three.\n"
+        note += "Columns: the rounds allowed. A square marks one round"
+        note += ", and a diamond three.\n" if len(caps) > 2 else ".\n"
     note += f"Hollow: short of {TARGET:.0%}, shown at its best run. "
     note += shown(len(links), len(board.standings), "panels, evenly spaced")
     caption = f"The fewest mean slots at which {TARGET:.0%} of trials hit, by what agents used."

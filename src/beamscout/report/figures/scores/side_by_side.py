@@ -27,8 +27,9 @@ def agents_side_by_side(view: View, scores: list[Metric]) -> Figure:
     names = [style.wrapped(view.names[line.run.label], max_lines=2) for line in lines]
     axes[0].set_yticks(range(len(lines)), names, **style.LITERAL)
     axes[0].set_ylim(-0.6, len(lines) - 0.4)
-    return style.captioned(
-        figure,
-        "Each agent's scores. Bars are 95% intervals, and a dotted line is the genie.",
-        shown(len(lines), len(view.lines), "agents"),
-    )
+    caption = "Each agent's scores."
+    if any(np.isfinite(metric.of(line)[1]) for metric in scores for line in lines):
+        caption += " Bars are 95% intervals."
+    if any(np.isfinite(metric.of_genie(lines)) for metric in scores):
+        caption += " A dotted line is the genie."
+    return style.captioned(figure, caption, shown(len(lines), len(view.lines), "agents"))

@@ -17,7 +17,7 @@ from beamscout.study.analysis.summary import block_scores
 
 def by_user(view: View, metric: Metric) -> Figure:
     shared = {cells: lines for cells, lines in view.conditions.items() if lines[0].run.users > 1}
-    caption = f"{metric.title} of each user, with 95% intervals.{best_settings_note(view)}"
+    caption = f"{metric.title} of each user.{best_settings_note(view)}"
     draw = partial(_draw, view, metric)
     labels = "User", metric.label
     return panels.panelled(view, shared, draw, labels, caption, of=metric, has_genie=False)
