@@ -198,3 +198,14 @@ def test_captions_speak_of_intervals_only_where_there_are_some(small_study, tria
 def test_one_link_for_each_user_gives_no_interval_by_user(small_study):
     figures = small_study(trials=1, users=2, agents=["exhaustive"]).figures()
     assert "95%" not in figures["rate_by_user"].get_label()
+
+
+def test_rates_that_lie_close_together_fill_one_axis_and_others_start_at_zero(small_study, swept):
+    keys = {"timing": {"block_slots": 10_000}, "sweep": {"link.snr_db": [40, 43]}}
+    (figure,) = (
+        small_study(agents=["exhaustive"], **keys).figures(metric="rate", x="slots").values()
+    )
+    ((bottom, top),) = {panel.get_ylim() for panel in figure.axes}
+    assert top / 2 < bottom < min(panel.dataLim.ymin for panel in figure.axes)
+    assert "does not start at 0" in figure.get_label()
+    assert swept[1]["rate_vs_overhead"].axes[0].get_ylim()[0] < 0

@@ -28,6 +28,8 @@ SLANTED_TICKS = 12
 GENIE = "genie (best pair, no cost)"
 INTERVALS = "_intervals"
 """The label of the bars that show some. Matplotlib keeps such a label out of legends."""
+ZOOM_FROM = 2 / 3
+"""An axis leaves out 0 where its least score is more than this share of its greatest."""
 LOG_FROM = 8
 """An axis is logarithmic where its largest value is this many times its smallest."""
 Drawing = Callable[[View, list[Line]], Figure]
@@ -63,6 +65,8 @@ def panelled(
             draw(panel, lines)
         style.title(panel, cells_title(cells))
     style.label_edges(figure, style.wrapped(labels[0]), labels[1])
+    if of is not None and of.most is None and _zoom(axes):
+        caption += " The y axis does not start at 0."
     drawn = agents & view.drawn
     entries = {name: view.looks[label] for label, name in view.names.items() if label in drawn}
     if has_genie and of is not None and not np.isnan(of.of_genie(groups[chosen[0]])):
@@ -113,6 +117,17 @@ def frame_scores(panel: Axes, metric: Metric, which: str = "y") -> None:
     highest = getattr(panel.dataLim, f"{which}max")
     top = metric.most or (highest if 0 < highest < np.inf else 1.0)
     getattr(panel, f"set_{which}lim")(-0.03 * top, 1.05 * top)
+
+
+def _zoom(axes: list[Axes]) -> bool:
+    """Scores that would all crowd at the top of their panels get one axis that just holds them."""
+    low, high = min(x.dataLim.ymin for x in axes), max(x.dataLim.ymax for x in axes)
+    if not ZOOM_FROM * high < low < high:
+        return False
+    margin = max(0.08 * (high - low), 0.005 * high)
+    for panel in axes:
+        panel.set_ylim(low - margin, high + margin)
+    return True
 
 
 def spans_decades(values: Sequence[float]) -> bool:
