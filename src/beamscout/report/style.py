@@ -9,6 +9,7 @@
 
 import io
 import math
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -25,6 +26,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from beamscout.core.output import Output
+from beamscout.report.grouping import packed
 from beamscout.report.pdf_fonts import without_shaping_tables
 
 FONT_PT = 9
@@ -33,6 +35,9 @@ PNG_DPI = 200
 SCREEN_DPI = 115
 LEGEND_LINE_INCHES = 1.55 * SMALL_PT / 72
 LEGEND_MARGIN_INCHES = 0.2
+TITLE_LINES = 3
+LOG_TICKS = {3: (1,), 2.1: (1, 3), 0.8: (1, 2, 5), -math.inf: (1, 1.5, 2, 3, 5, 7)}
+"""The ticks in each decade of an axis that spans more than so many decades."""
 GREY = "#555555"
 LITERAL: dict[str, Any] = {"parse_math": False}
 """Pass this with any text that a user wrote, so that `$` stays a dollar sign."""
@@ -187,7 +192,12 @@ def label_edges(figure: PanelFigure, x: str, y: str = "") -> None:
 
 
 def title(panel: Axes, text: str, letters: int = 38) -> None:
-    panel.set_title(wrapped(text, letters), fontsize=FONT_PT, y=1, **LITERAL)
+    """Lines end at commas if they can, so that a setting stays beside its value."""
+    parts = re.split(r"(?<=,) ", text)
+    lines = [" ".join(x) for x in packed(parts, [len(part) + 1 for part in parts], letters + 1)]
+    fits = len(lines) <= TITLE_LINES and max(map(len, lines)) <= letters
+    text = "\n".join(lines) if fits else wrapped(text, letters, TITLE_LINES)
+    panel.set_title(text, fontsize=FONT_PT, y=1, **LITERAL)
 
 
 def heading(figure: Figure, *lines: str) -> None:
@@ -213,9 +223,8 @@ def log_scale(panel: Axes, which: Literal["x", "y"]) -> None:
     axis = getattr(panel, f"{which}axis")
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)
-    axis.set_major_locator(
-        LogLocator(subs=(1,) if decades > 3 else (1, 3) if decades > 2.1 else (1, 2, 5))
-    )
+    subs = next(subs for least, subs in LOG_TICKS.items() if decades > least)
+    axis.set_major_locator(LogLocator(subs=subs))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(NullLocator())
 

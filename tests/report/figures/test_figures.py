@@ -209,3 +209,16 @@ def test_rates_that_lie_close_together_fill_one_axis_and_others_start_at_zero(sm
     assert top / 2 < bottom < min(panel.dataLim.ymin for panel in figure.axes)
     assert "does not start at 0" in figure.get_label()
     assert swept[1]["rate_vs_overhead"].axes[0].get_ylim()[0] < 0
+
+
+def test_long_names_take_no_height_from_the_panels_and_titles_break_at_commas(small_study):
+    heights = []
+    for stem in ("", "a case with a long name, "):
+        cases = {f"{stem}{n}": {} for n in range(3)}
+        sweep = {"link.snr_db, timing.feedback_slots": [[0, 1], [5, 2]]}
+        study = small_study(trials=1, agents=["exhaustive"], cases=cases, sweep=sweep)
+        (figure,) = study.figures(metric="hit_rate", x="case").values()
+        figure.get_layout_engine().execute(figure)
+        heights.append(figure.axes[0].bbox.height)
+    assert heights[1] >= heights[0]
+    assert figure.axes[0].get_title() == "SNR per antenna: 0 dB,\nFeedback delay: 1 slots"

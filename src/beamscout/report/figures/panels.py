@@ -1,5 +1,6 @@
 """What the study's figures share: a panel for each group of runs, and points with intervals."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from beamscout.report import style
 from beamscout.report.grouping import spaced
+from beamscout.report.journal.lettering import box_of
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import cells_title, shown
@@ -21,7 +23,7 @@ MAX_MARKERS = 25
 CROWDED_MARKERS = 10
 """About this many stand for the points of a line that has more than `MAX_MARKERS`."""
 MAX_TICKS = 24
-LEVEL_LETTERS = 36
+LEVEL_LETTERS, LONE_PANEL_LETTERS = 36, 60
 """The letters that fit side by side under a panel. Names that take more are slanted."""
 SLANTED_TICKS = 12
 """More names than this are set upright."""
@@ -67,6 +69,7 @@ def panelled(
     style.label_edges(figure, style.wrapped(labels[0]), labels[1])
     if of is not None and of.most is None and _zoom(axes):
         caption += " The y axis does not start at 0."
+    _heighten_for_slanted_names(figure)
     drawn = agents & view.drawn
     entries = {name: view.looks[label] for label, name in view.names.items() if label in drawn}
     if has_genie and of is not None and not np.isnan(of.of_genie(groups[chosen[0]])):
@@ -119,6 +122,14 @@ def frame_scores(panel: Axes, metric: Metric, which: str = "y") -> None:
     getattr(panel, f"set_{which}lim")(-0.03 * top, 1.05 * top)
 
 
+def _heighten_for_slanted_names(figure: style.PanelFigure) -> None:
+    """They would otherwise take their room from the panels."""
+    slanted = [x for x in figure.panels[0].get_xticklabels() if x.get_rotation()]
+    names_in = max((box_of(name).height for name in slanted), default=0)
+    rows = math.ceil(len(figure.panels) / figure.columns)
+    figure.set_figheight(figure.get_figheight() + rows * names_in)
+
+
 def _zoom(axes: list[Axes]) -> bool:
     """Scores that would all crowd at the top of their panels get one axis that just holds them."""
     low, high = min(x.dataLim.ymin for x in axes), max(x.dataLim.ymax for x in axes)
@@ -138,7 +149,8 @@ def name_ticks(panel: Axes, names: Sequence[str], which: str = "x", most: int = 
     """Categories at 0, 1, 2…, named as often as there is room for."""
     places = range(0, len(names), -(-len(names) // most))
     texts = [style.wrapped(names[place], 28, 2) for place in places]
-    crowded = which == "x" and len(texts) * max(map(len, texts)) > LEVEL_LETTERS
+    room = LEVEL_LETTERS if len(panel.figure.axes) > 1 else LONE_PANEL_LETTERS
+    crowded = which == "x" and len(texts) * max(map(len, texts)) > room
     is_upright = len(texts) > SLANTED_TICKS
     slant = {"rotation": 90, "ha": "center"} if is_upright else {"rotation": 35, "ha": "right"}
     getattr(panel, f"set_{which}ticks")(
