@@ -68,6 +68,7 @@ def test_accuracy_is_drawn_against_the_sweeps_that_were_really_used(site, drawn)
     own = site.trials.query("agent == 'mine'")
     within = (own["best_rank"] <= 3).groupby(own["variant"], sort=False).mean()
     assert points(figure) == pytest.approx(np.c_[[2, 5, 12], 100 * within])
+    assert list(figure.axes[0].get_xticks()) == [2, 5, 12]
     assert "no such score for best_sounded" in figure.get_label()
     (figure,) = drawn.figures(metric="top1", x="training_sweeps", agents="mine").values()
     assert [list(points(figure, panel)[:, 0]) for panel in (0, 1)] == [[3, 9]] * 2

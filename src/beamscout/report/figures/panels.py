@@ -23,6 +23,8 @@ MAX_MARKERS = 25
 CROWDED_MARKERS = 10
 """About this many stand for the points of a line that has more than `MAX_MARKERS`."""
 MAX_TICKS = 24
+LEAST_TICK_GAP = 1 / 8
+"""Of the axis: swept values that are this far apart each get a tick."""
 LEVEL_LETTERS, LONE_PANEL_LETTERS = 36, 60
 """The letters that fit side by side under a panel. Names that take more are slanted."""
 SLANTED_TICKS = 12
@@ -143,6 +145,17 @@ def _zoom(axes: list[Axes]) -> bool:
 
 def spans_decades(values: Sequence[float]) -> bool:
     return min(values) > 0 and max(values) >= LOG_FROM * min(values)
+
+
+def number_ticks(panel: Axes, key: str, numbers: Sequence[float]) -> None:
+    """For two or more values of a key, in rising order."""
+    is_even = np.allclose(np.diff(numbers), numbers[1] - numbers[0])
+    is_log = spans_decades(numbers) and not is_even and not key.endswith(("_db", "_dbm"))
+    if is_log:
+        style.log_scale(panel, "x")
+    gaps = np.diff(np.log(numbers) if is_log else numbers)
+    if gaps.min() >= LEAST_TICK_GAP * gaps.sum():
+        panel.set_xticks(numbers, [f"{number:g}" for number in numbers])
 
 
 def name_ticks(panel: Axes, names: Sequence[str], which: str = "x", most: int = MAX_TICKS) -> None:

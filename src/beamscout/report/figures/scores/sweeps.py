@@ -16,8 +16,6 @@ from beamscout.report.wording import cell_text, key_label, most
 
 DODGE = 0.6
 """The share of a category's width over which the agents stand side by side."""
-LEAST_TICK_GAP = 1 / 8
-"""Of the axis: swept values that are this far apart each get a tick."""
 
 
 def other_axes(view: View) -> dict[Axis, list[Line]]:
@@ -52,7 +50,7 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         x, genie = np.array(list(points)), [metric.of_genie(at) for at in points.values()]
         if is_numeric:
             panel.plot(x, genie, **style.GENIE.line)
-            _number_ticks(panel, axis[0], sorted(numbers))
+            panels.number_ticks(panel, axis[0], sorted(numbers))
         else:
             panel.hlines(genie, x - 0.4, x + 0.4, style.GREY, linestyles="dotted")
             panels.name_ticks(panel, [", ".join(cell_text(c) for _, c in at) for at in values])
@@ -72,13 +70,3 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         caption += panels.largest_training_note(view)
     groups = grouped(lines, lambda line: line.at(fixed))
     return panels.panelled(view, groups, draw, (label, metric.label), caption, of=metric)
-
-
-def _number_ticks(panel: Axes, key: str, numbers: list[float]) -> None:
-    is_even = np.allclose(np.diff(numbers), numbers[1] - numbers[0])
-    is_log = panels.spans_decades(numbers) and not is_even and not key.endswith(("_db", "_dbm"))
-    if is_log:
-        style.log_scale(panel, "x")
-    gaps = np.diff(np.log(numbers) if is_log else numbers)
-    if gaps.min() >= LEAST_TICK_GAP * gaps.sum():
-        panel.set_xticks(numbers, [f"{number:g}" for number in numbers])

@@ -5,7 +5,6 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from beamscout.report import style
 from beamscout.report.figures import panels
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, is_budget
@@ -62,6 +61,6 @@ def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
             panel.plot([sizes[0], sizes[-1]], level, **view.looks[label].line)
         if best:
             panels.draw_points(panel, list(best), metric.of_each(best.values()), view.looks[label])
-    if panels.spans_decades(sizes):
-        style.log_scale(panel, "x")
+    if len(sizes) > 1:
+        panels.number_ticks(panel, TRAINING_SIZE, sizes)
     panels.frame_scores(panel, metric)
