@@ -222,3 +222,9 @@ def test_long_names_take_no_height_from_the_panels_and_titles_break_at_commas(sm
         heights.append(figure.axes[0].bbox.height)
     assert heights[1] >= heights[0]
     assert figure.axes[0].get_title() == "SNR per antenna: 0 dB,\nFeedback delay: 1 slots"
+
+
+def test_all_agents_beams_against_time_have_one_scale(small_study):
+    keys = {"agents": ["exhaustive", Guesser], "timing": {"blocks": 2, "block_slots": 100}}
+    axes = small_study(trials=1, **keys).figures()["beams_vs_time"].axes
+    assert [panel.get_ylim() for panel in axes[:3]] == [panel.get_ylim() for panel in axes[3:]]

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools, Floats
 from beamscout.report import style
-from beamscout.report.course import Course, course_of, is_tracked, spells
+from beamscout.report.course import Beams, Course, course_of, is_tracked, spells
 from beamscout.report.figures import panels
 from beamscout.report.figures.scores.losses import LOSS_TICKS_DB, loss_scale
 from beamscout.report.view import Line, View
@@ -34,8 +34,12 @@ def _figure(view: View, lines: list[Line]) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
     figure.has_row_titles = True
     style.label_edges(figure, "Time (s)")
-    for row, line in enumerate(lines):
-        course, run, look = course_of(line), line.run, view.looks[line.run.label]
+    courses = [course_of(line) for line in lines]
+    # Every agent's row has the same scale, so that the best beam looks the same in each.
+    ue_ids = {beam for course in courses for beams in course.ue_beams for beam in beams}
+    bs_ids = {beam for course in courses for beams in course.bs_beams for beam in beams}
+    for row, (line, course) in enumerate(zip(lines, courses, strict=True)):
+        run, look = line.run, view.looks[line.run.label]
         time_s = np.arange(run.blocks) * course.block_s
         marks: dict[str, Any] = look.line | {
             "linestyle": "none",
@@ -44,9 +48,10 @@ def _figure(view: View, lines: list[Line]) -> Figure:
             "rasterized": run.blocks > RASTER_FROM_BLOCKS,
         }
         ue, bs, loss = axes[3 * row : 3 * row + 3]
-        for panel, end, beams in ((ue, "UE", course.ue_beams), (bs, "BS", course.bs_beams)):
-            _draw_beams(panel, time_s, *beams, np.isinf(course.loss_db), marks)
-            panel.set_ylabel(f"{end} beam")
+        _draw_beams(ue, time_s, course.ue_beams, ue_ids, np.isinf(course.loss_db), marks)
+        _draw_beams(bs, time_s, course.bs_beams, bs_ids, np.isinf(course.loss_db), marks)
+        ue.set_ylabel("UE beam")
+        bs.set_ylabel("BS beam")
         loss.plot(time_s, np.minimum(course.loss_db, LOSS_TICKS_DB[-1]), **marks)
         _shade_lost(loss, course)
         loss.set_ylabel("Loss (dB)")
@@ -78,19 +83,14 @@ def _shade_lost(panel: Axes, course: Course) -> None:
 
 
 def _draw_beams(
-    panel: Axes,
-    time_s: Floats,
-    chosen: tuple[Any, ...],
-    best: tuple[Any, ...],
-    is_dead: Bools,
-    marks: dict[str, Any],
+    panel: Axes, time_s: Floats, beams: Beams, ids: set[Any], is_dead: Bools, marks: dict[str, Any]
 ) -> None:
-    ids = {*chosen, *best}
+    chosen, best = beams
     if any(isinstance(beam, str) for beam in ids):
         # Shorter names first puts b2 before b10.
         names = sorted(map(str, ids), key=lambda name: (len(name), name))
         places = {name: place for place, name in enumerate(names)}
-        chosen, best = (tuple(places[str(beam)] for beam in beams) for beams in (chosen, best))
+        chosen, best = (tuple(places[str(beam)] for beam in own) for own in beams)
         panels.name_ticks(panel, names, "y", MAX_NAMES)
     else:
         margin = max(0.8, 0.06 * (max(ids) - min(ids)))
