@@ -12,7 +12,7 @@ from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools, Floats
 from beamscout.report import style
 from beamscout.report.course import Beams, Course, course_of, is_tracked, spells
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.figures.scores.losses import LOSS_TICKS_DB, loss_scale
 from beamscout.report.view import Line, View
 
@@ -91,7 +91,7 @@ def _draw_beams(
         names = sorted(map(str, ids), key=lambda name: (len(name), name))
         places = {name: place for place, name in enumerate(names)}
         chosen, best = (tuple(places[str(beam)] for beam in own) for own in beams)
-        panels.name_ticks(panel, names, "y", MAX_NAMES)
+        scales.name_ticks(panel, names, "y", MAX_NAMES)
     else:
         margin = max(0.8, 0.06 * (max(ids) - min(ids)))
         panel.set_ylim(min(ids) - margin, max(ids) + margin)

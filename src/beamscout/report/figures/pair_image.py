@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from beamscout.core.types import Floats
 from beamscout.report import style
-from beamscout.report.figures.panels import name_ticks
+from beamscout.report.figures.scales import name_ticks
 
 MAX_CELLS = 256
 """Along each axis. A larger matrix shows the most of each patch, so that no peak is lost."""

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures.panels import MAX_PANELS, draw_points, frame_scores, panelled
+from beamscout.report.figures.panels import MAX_PANELS, draw_points, panelled
+from beamscout.report.figures.scales import frame_scores
 from beamscout.report.grouping import grouped, spaced
 from beamscout.report.metrics import HIT_RATE
 from beamscout.report.standings import CAPS, Board, Freedoms, Standing

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import is_budget
 from beamscout.report.metrics import Metric
@@ -34,7 +34,7 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
             " Where an agent has several settings, its line joins those that no cheaper one beats"
             " on hit rate, and the rest are faint."
         )
-    is_log = panels.spans_decades(
+    is_log = scales.spans_decades(
         _spent(list(filter(metric.is_scored, view.lines)) or view.lines, cost)
     )
     draw = partial(_draw, view, metric, cost, is_log)
@@ -58,7 +58,7 @@ def _draw(
         if own[0].run.is_exhaustive and len(own) == 1:
             _level(panel, metric.of(own[0])[0], look)
     _level(panel, metric.of_genie(lines), style.GENIE)
-    panels.frame_scores(panel, metric)
+    scales.frame_scores(panel, metric)
     if is_log:
         style.log_scale(panel, "x")
     else:

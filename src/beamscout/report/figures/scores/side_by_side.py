@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures import panels
+from beamscout.report.figures import scales
 from beamscout.report.metrics import Metric
 from beamscout.report.view import View
 from beamscout.report.wording import shown
@@ -23,7 +23,7 @@ def agents_side_by_side(view: View, scores: list[Metric]) -> Figure:
         if np.isfinite(genie := metric.of_genie(lines)):
             panel.axvline(genie, color=style.GREY, linestyle=style.GENIE.dash, linewidth=0.9)
         panel.set_xlabel(metric.label)
-        panels.frame_scores(panel, metric, "x")
+        scales.frame_scores(panel, metric, "x")
     names = [style.wrapped(view.names[line.run.label], max_lines=2) for line in lines]
     axes[0].set_yticks(range(len(lines)), names, **style.LITERAL)
     axes[0].set_ylim(-0.6, len(lines) - 0.4)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, Axis, is_budget
 from beamscout.report.metrics import Metric
@@ -50,11 +50,11 @@ def against_axis(view: View, axis: Axis, lines: list[Line], metric: Metric) -> F
         x, genie = np.array(list(points)), [metric.of_genie(at) for at in points.values()]
         if is_numeric:
             panel.plot(x, genie, **style.GENIE.line)
-            panels.number_ticks(panel, axis[0], sorted(numbers))
+            scales.number_ticks(panel, axis[0], sorted(numbers))
         else:
             panel.hlines(genie, x - 0.4, x + 0.4, style.GREY, linestyles="dotted")
-            panels.name_ticks(panel, [", ".join(cell_text(c) for _, c in at) for at in values])
-        panels.frame_scores(panel, metric)
+            scales.name_ticks(panel, [", ".join(cell_text(c) for _, c in at) for at in values])
+        scales.frame_scores(panel, metric)
 
     first, *linked = map(key_label, axis)
     label = ", ".join([first, *linked])

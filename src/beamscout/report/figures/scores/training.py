@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, is_budget
 from beamscout.report.metrics import Metric
@@ -62,5 +62,5 @@ def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
         if best:
             panels.draw_points(panel, list(best), metric.of_each(best.values()), view.looks[label])
     if len(sizes) > 1:
-        panels.number_ticks(panel, TRAINING_SIZE, sizes)
-    panels.frame_scores(panel, metric)
+        scales.number_ticks(panel, TRAINING_SIZE, sizes)
+    scales.frame_scores(panel, metric)

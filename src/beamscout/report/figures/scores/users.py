@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View
 from beamscout.report.wording import best_settings_note
@@ -31,4 +31,4 @@ def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
         estimates = list(map(mean_interval, means[known].T, groups[known].T))
         panels.draw_points(panel, range(line.run.users), estimates, view.looks[line.run.label])
     panel.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    panels.frame_scores(panel, metric)
+    scales.frame_scores(panel, metric)
