@@ -1,14 +1,14 @@
 """What `mf`, `nmf` and `mlp` share as agents: the choice between learning a link and a site."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import numpy as np
 from pydantic import model_validator
 
-from beamscout.agents.learners.completion import Learning
+from beamscout.agents.learners.base import Learner
+from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.pair_selection import selected_pairs
 from beamscout.agents.sounding.patterns import Pattern, Plan, sounding_probe
@@ -23,9 +23,9 @@ from beamscout.agents.sounding.set_b import (
 from beamscout.agents.trainable import NO_CONTEXT, Model, Trainable, link_context
 from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
-from beamscout.core.protocol import Alignment, Decision, Probe
+from beamscout.core.protocol import Alignment, Probe
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats, Ints
 
 TRAINED_DEFAULTS = {"sounding": "selected", "smoothing": 0.0}
 """A model of the site already knows which beams are alike, so smoothing would only blur it."""
@@ -34,11 +34,8 @@ SitePattern = Literal["selected", "even", "wide", "learned"]
 SiteSounding = Annotated[Pattern | SitePattern | BeamIds, name_or_beams(Pattern, SitePattern)]
 SHAPED = "wide", "learned"
 
-Estimate = Callable[[], Floats]
-"""Gives a positive value for every pair, (UE beams, BS beams), from what has been read so far."""
 
-
-class SiteLearning(Trainable, Learning):
+class SiteLearning(Trainable, Learner, Completing):
     """A learner that starts each link knowing nothing or, if `trained`, knowing the site."""
 
     trained: bool = False
@@ -64,12 +61,11 @@ class SiteLearning(Trainable, Learning):
         """The model, which holds its first probe as `ue` and `bs`."""
 
     @abstractmethod
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        """Sound the model's probe."""
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        """A positive value for every pair, (UE beams, BS beams).
 
-    @abstractmethod
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
-        """The decision from all the readings, and from the estimate that follows them."""
+        `first` is what the model's probe read, and `readings` holds all codebook pairs read so far.
+        """
 
     @model_validator(mode="after")
     def _options_take_effect(self) -> Self:
@@ -93,7 +89,7 @@ class SiteLearning(Trainable, Learning):
 
     def fit(self, *data: Any, **options: Any) -> Any:
         """Take a site's dataset if `trained`, and otherwise one link's readings, as a `Learner`."""
-        return (Trainable if self.trained else Learning).fit(self, *data, **options)
+        return (Trainable if self.trained else Learner).fit(self, *data, **options)
 
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
@@ -147,10 +143,23 @@ class SiteLearning(Trainable, Learning):
             return None
         return link_context(task, self.model["context_scale"].shape[1])
 
+    def learn(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
+        return self.complete(pairs, rse, task.shape, task.rng)
+
+    def trusts(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        return self.trained or super().trusts(task, readings, predicted)
+
     def align(self, task: Task) -> Alignment:
         if not self.trained:
             return (yield from super().align(task))
-        readings = Readings(task.shape)
-        estimate = yield from self.first_probe(task, readings)
-        yield from self.verify(task, readings, lambda: np.log(estimate()))
-        return self.decide(task, readings, estimate())
+        readings, ue, bs = Readings(task.shape), self.model["ue"], self.model["bs"]
+        if self.sounding in SHAPED:
+            repeats = int(self.model["repeats"])
+            rse = yield Probe(np.tile(ue, (repeats, 1)), np.tile(bs, (repeats, 1, 1)))
+            readings.slots += len(rse)
+            first = rse.reshape(repeats, -1).mean(axis=0)
+        else:
+            yield from readings.take(Probe(ue, bs))
+            first = readings.rse[ue[:, None], bs].ravel()
+        yield from self.verify(task, readings, lambda: np.log(self.estimate(task, first, readings)))
+        return self.decide(task, readings, self.estimate(task, first, readings))

@@ -7,7 +7,7 @@ import pytest
 
 import beamscout
 from beamscout import InputError
-from beamscout.agents.predictor import Predictor
+from beamscout.agents.predictor.agent import Predictor
 from beamscout.core.dataset import Dataset
 from beamscout.core.report import Report
 from beamscout.sim.setup import Setup
@@ -55,6 +55,14 @@ def test_it_follows_a_drift_from_full_sweeps_short_reports_or_a_set_b(slots, rep
         ours += [losses[at, beams[at]] for at in range(3, len(losses))]
         holding += [losses[at, track[at].argmax()] for at in range(3, len(losses))]
     assert np.mean(ours) < np.mean(holding) / 2
+
+
+def test_a_decay_that_is_large_for_the_training_set_does_not_overshoot():
+    task = Setup.model_validate(ENDS).task(Streams(0, 0), 16)
+    rse = tracks(1, np.random.default_rng(1)).reshape(-1, 1, 16)
+    agent = Predictor(steps=40, passes=1000, step_size=0.1, weight_decay=100_000)
+    agent.fit(Dataset(rse, np.zeros(BLOCKS, int), None, task))
+    assert np.abs(agent.model["weights0"]).max() < 1
 
 
 def test_tracks_that_are_too_short_are_refused():

@@ -1,6 +1,5 @@
 """Beams that are listed by the direction that they point in."""
 
-import json
 import re
 from typing import get_args
 
@@ -11,10 +10,9 @@ from beamscout.core.types import Floats
 from beamscout.formats.codebooks.labels import NAME_COLUMN, name_column
 from beamscout.formats.codebooks.options import Angle
 from beamscout.formats.codebooks.phases import ONE_TURN, RADIANS_PER, UNIT_NAMES, phase_unit_in
-from beamscout.formats.codebooks.source import NO_CHECK, Source
+from beamscout.formats.codebooks.source import Source
 from beamscout.formats.doubts import option
 from beamscout.formats.files import quoted
-from beamscout.formats.tables.dialect import name_key
 from beamscout.formats.tables.table import Table
 
 SPELLINGS: dict[Angle, str] = {
@@ -25,8 +23,9 @@ SPELLINGS: dict[Angle, str] = {
     "around_broadside_deg": "aroundbroadside",
 }
 RANGES: dict[Angle, tuple[int, int]] = {"zenith_deg": (0, 180), "elevation_deg": (-90, 90)}
-OTHER_ANGLE = re.compile(r"theta|phi|θ|φ|ϕ|tilt|pitch|yaw|angle|azim|elev|zen|vert|horiz")
-GAIN = re.compile(r"gain|snr|power|rss|dbi|dbm")
+OTHER_ANGLE = ".*(theta|phi|θ|φ|ϕ|tilt|pitch|yaw|angle|azim|elev|zen|vert|horiz).*"
+GAIN = ".*(gain|snr|power|rss|dbi|dbm).*"
+ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
 PAIRS: list[set[Angle]] = [
     {"azimuth_deg", "zenith_deg"},
     {"azimuth_deg", "elevation_deg"},
@@ -46,9 +45,8 @@ def angle_columns(source: Source, table: Table) -> dict[Angle, int]:
         return {angle: table.column(name) for angle, name in source.options.columns.items()}
     found: dict[Angle, int] = {}
     for angle, spelling in SPELLINGS.items():
-        pattern = rf"(beam|steer(ing)?)?({spelling})(angle)?(deg(rees?)?|rad(ians?)?)?"
-        for i, name in enumerate(table.names):
-            if re.fullmatch(pattern, name_key(name)) and found.setdefault(angle, i) != i:
+        for i in table.matching(f"(beam|steer(ing)?)?({spelling}){ANGLE_SUFFIX}"):
+            if found.setdefault(angle, i) != i:
                 raise table.header_error(f"two columns give {angle}; choose with `columns`")
     return found
 
@@ -64,12 +62,12 @@ def directions(source: Source, table: Table, columns: dict[Angle, int]) -> tuple
         table.refuse_misspelt(get_args(Angle)[:3], ignoring=columns.values())
         if _unnamed_angles(table, columns):
             raise unnamed(table, columns)
-    gains = [name for name in table.names if GAIN.search(name_key(name))]
+    gains = [table.names[i] for i in table.matching(GAIN)]
     if gains and not source.options.columns and name_column(table) is None:
         source.doubt(
             f"with {quoted(gains[0])} and no beam names, this could be one beam's measured "
             "pattern, which is no codebook; if each row is a beam, add "
-            + _mapping({angle: table.names[i] for angle, i in columns.items()})
+            + option("columns", {angle: table.names[i] for angle, i in columns.items()})
         )
     angles = _degrees(source, table, columns)
     if "off_broadside_deg" in angles:
@@ -111,25 +109,13 @@ def unnamed(table: Table, columns: dict[Angle, int]) -> Exception:
         )
     return table.header_error(
         f"the header does not say what is measured by {' and '.join(map(quoted, others))}; "
-        f"add {' or '.join(map(_mapping, choices))}"
+        f"add {option('columns', *choices)}"
     )
-
-
-def _mapping(columns: dict[Angle, str]) -> str:
-    """The `columns` option, with quotes where YAML needs them."""
-    entries = (
-        f"{angle}: {name if name.isidentifier() else json.dumps(name, ensure_ascii=False)}"
-        for angle, name in columns.items()
-    )
-    return option("columns", "{" + ", ".join(entries) + "}")
 
 
 def _unnamed_angles(table: Table, columns: dict[Angle, int]) -> list[int]:
-    return [
-        i
-        for i, key in enumerate(map(name_key, table.names))
-        if i not in columns.values() and OTHER_ANGLE.search(key) and not NAME_COLUMN.fullmatch(key)
-    ]
+    named = *columns.values(), *table.matching(NAME_COLUMN)
+    return [i for i in table.matching(OTHER_ANGLE) if i not in named]
 
 
 def _degrees(source: Source, table: Table, columns: dict[Angle, int]) -> dict[Angle, Floats]:
@@ -141,16 +127,16 @@ def _degrees(source: Source, table: Table, columns: dict[Angle, int]) -> dict[An
         angles[angle] = values = np.degrees(table.numbers(i) * RADIANS_PER[units[i]])
         low, high = RANGES.get(angle, (-360, 360))
         # π printed short may pass 180° by a little.
-        if options.check_values and (wrong := (values < low - 1) | (values > high + 1)).any():
-            source.doubt(
+        if (wrong := (values < low - 1) | (values > high + 1)).any():
+            source.doubt_values(
                 f"{table.title(i)} on line {table.lines[wrong.argmax()]} is "
                 f"{values[wrong][0]:g}°, and {angle} lies from {low}° to {high}°; "
-                f"correct it or `columns`, or add {NO_CHECK}"
+                "correct it or `columns`"
             )
     given = np.array([table.numbers(i) for i in units])
     is_small = np.abs(given).max() < ONE_TURN and (given % 1).any()
-    if is_small and options.check_values and not options.unit and "deg" in units.values():
-        source.doubt(f"the angles look like radians; add {option('unit', 'rad')}, or {NO_CHECK}")
+    if is_small and not options.unit and "deg" in units.values():
+        source.doubt_values("the angles look like radians; add `unit: rad`")
     names = " and ".join(angle.removesuffix("_deg").replace("_", " ") for angle in columns)
     source.notes.append(f"steered by {names} in {UNIT_NAMES[next(iter(units.values()))]}")
     return angles

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from beamscout.core.types import Bools
+from beamscout.formats.axes import arranged
 from beamscout.formats.scans.long_arrays import doubt_bare_rows, numbered
-from beamscout.formats.scans.long_form import long_scans, with_row_columns
+from beamscout.formats.scans.long_form import long_scans, with_scan_columns
 from beamscout.formats.scans.matrix_axes import AXES, Axes, matrix_axes
 from beamscout.formats.scans.matrix_ids import Matrix, numeric_ids, text_matrix
 from beamscout.formats.scans.names import shared_stem, unit_in
@@ -94,14 +95,12 @@ def matrix_scans(matrix: Matrix, request: Request) -> Scans:
         for axis, own, size in zip(axes, ids, power.shape, strict=False)
         if axis
     }
-    every = [*beams, *(axis for axis in AXES if axis not in beams)]
-    power = power.reshape([len(beams[axis].ids) if axis in beams else 1 for axis in every])
-    power = np.ascontiguousarray(power.transpose([every.index(axis) for axis in AXES]))
+    power = np.ascontiguousarray(arranged(power, axes, AXES))
     names = [str(name) for name in beams["scan"].ids] if "scan" in beams else ["0"]
     layout = _in_words(axes, matrix)
     scans = Scans(power, unit, names, beams.get("ue"), beams.get("bs"), layout=layout)
     if axes[0] == "scan" and matrix.table is not None and len(matrix.table) == len(names):
-        return with_row_columns(scans, matrix.table, request)
+        return with_scan_columns(scans, matrix.table, np.arange(len(names)), request)
     return scans
 
 

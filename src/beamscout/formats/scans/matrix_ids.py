@@ -1,5 +1,6 @@
 """A matrix's readings, and the row and the column of ids that may frame them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -9,13 +10,15 @@ from beamscout.core.types import Floats, Ints
 from beamscout.formats.files import quoted
 from beamscout.formats.options import Ids
 from beamscout.formats.scans.id_lines import could_be_ids, lies_apart
-from beamscout.formats.scans.long_form import scan_columns
+from beamscout.formats.scans.long_form import columns_for
 from beamscout.formats.scans.names import axis_in, stem, unit_in
 from beamscout.formats.scans.options import Request
 from beamscout.formats.tables.dialect import is_word
 from beamscout.formats.tables.table import Label, Table, distinct_labels, has_digit
 
 WHAT = {True: "row and column", "row": "row", "column": "column"}
+UNIT = re.compile(r"[(\[]?([mµμun]?s|sec(onds)?|deg(rees?)?|°|rad(ians?)?)[)\]]?\s*", re.I)
+"""That of a time or an angle."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +51,10 @@ def numeric_ids(
             if not are_like_readings(values):
                 return True
             found = True  # The first pair may just not have been sounded.
-    elif (
-        found
-        and not is_text
-        and _suspected(values[int(found != "column") :, int(found != "row") :])
-    ):
-        return False  # A computed ramp, whose every line is as regular as its first.
+    elif found and not is_text:
+        within = values[int(found != "column") :, int(found != "row") :]
+        if _suspected(within):
+            return False  # A computed ramp, whose every line is as regular as its first.
     if found:
         doubt_ids(found, request, line)
     return found
@@ -79,11 +80,8 @@ def _suspected(values: Floats) -> Ids:
         return False
     inner = values[1:, 1:]
     top, side = could_be_ids(values[0, 1:], inner), could_be_ids(values[1:, 0], inner)
-    if (
-        (top and side)
-        or (top and lies_apart(values[1:, 0], inner))
-        or (side and lies_apart(values[0, 1:], inner))
-    ):
+    top_apart, side_apart = lies_apart(values[0, 1:], inner), lies_apart(values[1:, 0], inner)
+    if (top and (side or side_apart)) or (side and top_apart):
         return True
     row, column = could_be_ids(values[0], values[1:]), could_be_ids(values[:, 0], values[:, 1:])
     if row != column:
@@ -145,7 +143,7 @@ def _below_header(table: Table, stated: Ids | None, request: Request) -> Matrix:
     names = table.names
     if stated is False or stated == "column":
         raise table.header_error("`ids` says that the first row is readings, but it holds names")
-    passes, times = (scan_columns(table, key, request) for key in ("pass", "time_s"))
+    passes, times = (columns_for(table, key, request) for key in ("pass", "time_s"))
     columns = [i for i, name in enumerate(names) if has_digit(name) and i not in passes + times]
     if stated and 2 * len(columns) < len(names):
         columns = [i for i, name in enumerate(names) if name][stated is True and bool(names[0]) :]
@@ -196,6 +194,9 @@ def _title_below_corner(table: Table, columns: list[int], side: int) -> str | No
     first, *ids = map(str, table.cells[side])
     if not ids or table.cells[columns].iloc[0].notna().any():
         return None
+    if UNIT.fullmatch(first):
+        # Taken for the rows' title, it would make the corner the columns', and swap the axes.
+        raise table.error(0, "this looks like a row of units; remove it")
     are_titles = all(is_word(each) and not has_digit(each) for each in (first, table.names[side]))
     return first if axis_in(first) or (are_titles and all(map(has_digit, ids))) else None
 
