@@ -84,7 +84,8 @@ def per_condition(
         if cells:
             style.heading(figure, cells_title(cells))
         note = shown(MAX_CONDITIONS, len(groups), "conditions, a figure each")
-        yield style.captioned(figure, figure.get_label(), note + shown(most, len(lines), "agents"))
+        note += shown(most, len(lines), "agents")
+        yield style.captioned(figure, str(figure.get_label()), note)
 
 
 def largest_training_note(view: View) -> str:
