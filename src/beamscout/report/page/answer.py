@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamscout.formats.account import counted
 from beamscout.report.course import is_tracked
 from beamscout.report.grouping import spaced
 from beamscout.report.page.tracking import when_lost
@@ -132,7 +133,7 @@ def _headline(view: View, ranking: list[Line]) -> str:
     if best.run.has_rate:
         score = f"{best.score:#.3g} bit/s/Hz" + " per user" * (best.run.users > 1)
     if len({line.scores["trials"] for line in ranking}) > 1:
-        score += f" over its {_counted(best.scores['trials'], 'trial')}"
+        score += f" over its {counted(best.scores['trials'], 'trial')}"
     score += f", at {_cost(view, best)}."
     if not tied:
         return f"{_name(view, best)} gives {f'{MOST[best.merit]}: ' * (len(ranking) > 1)}{score}"
@@ -158,14 +159,10 @@ def _comparison(view: View, subject: str, line: Line, other: Line, other_name: s
     if math.isnan(low):
         return f"{sentence}, on one link or pass, which gives no interval."
     links = len(np.unique(groups))
-    over = _counted(len(groups), "trial") + f" of {links:,} links or passes" * (links < groups.size)
+    over = counted(len(groups), "trial") + f" of {links:,} links or passes" * (links < groups.size)
     interval = f"{scale * low:+.3g} to {scale * high:+.3g} {unit}"
     verdict = "; the gap is within the noise" if low <= 0 <= high and gap else ""
     return f"{sentence} (95% interval {interval}, paired over {over}){verdict}."
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _listed(parts: list[str]) -> str:
