@@ -1,25 +1,19 @@
 """A study's summary, arranged for comparing: what was swept, and what may be set against what."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, cmp_to_key
+from functools import cache, cached_property, cmp_to_key
 from typing import Any
 
 import numpy as np
 
 from beamscout.report import style
 from beamscout.report.grouping import grouped
-from beamscout.report.keys import (
-    TRAINING_SIZE,
-    changes_the_link,
-    is_agents_choice,
-    sweep_axes,
-    variant_cells,
-)
-from beamscout.study.analysis.comparison import block_scores
+from beamscout.report.keys import TRAINING_SIZE, changes_the_link, is_agents_choice, sweep_axes
 from beamscout.study.analysis.intervals import Estimate, share_interval
-from beamscout.study.analysis.results import Results
+from beamscout.study.analysis.results import Results, variant_cells
+from beamscout.study.analysis.summary import block_scores
 from beamscout.study.storage.record import Cell, RunRecord
 
 Cells = tuple[tuple[str, Cell], ...]
@@ -56,12 +50,13 @@ class Line:
         return float(np.isfinite(known).mean()) if known.size else np.nan
 
     @cached_property
+    def most_rounds(self) -> float:
+        """The most that any alignment took. A failed trial counts none."""
+        return np.nan_to_num(self.results.column(self.run, "rounds")).max(initial=0)
+
+    @cached_property
     def cells(self) -> dict[str, Cell]:
         return self.run.swept | self.variant
-
-    @property
-    def is_exhaustive(self) -> bool:
-        return self.run.is_exhaustive
 
     @property
     def overhead(self) -> float:
@@ -73,6 +68,10 @@ class Line:
         """A share for which the summary has no interval, such as `top3`, with one."""
         shares = block_scores(self.results, self.run, metric).mean(axis=1)
         return share_interval(shares, self.results.groups(self.run), self.run.blocks)
+
+    def lead(self, other: "Line") -> Estimate:
+        """This run's score less another's, on the trials that both have."""
+        return self.results.paired(self.run, other.run, self.merit)
 
     def at(self, keys: Collection[str]) -> Cells:
         return tuple((key, cell) for key, cell in self.cells.items() if key in keys)
@@ -89,6 +88,8 @@ class View:
             for run in runs
             if id(run) in scores
         ]
+        self.runs = [line.run for line in self.lines]
+        """Those that have some trial stored."""
         agents = {run.label: run.agent for run in every}
         self.looks = style.looks(agents, agents)
         self.axes = sweep_axes(runs)
@@ -99,13 +100,7 @@ class View:
             *filter(changes_the_link, varied),
         }
         """Keys that change the problem. Agents are compared only where all of these agree."""
-        self._leads: dict[tuple[Line, Line], Estimate] = {}
-
-    def lead(self, line: Line, other: Line) -> Estimate:
-        """One run's score less another's, on the trials that both have."""
-        if (line, other) not in self._leads:
-            self._leads[line, other] = self.results.paired(line.run, other.run, line.merit)
-        return self._leads[line, other]
+        self.lead = cache(Line.lead)
 
     def ranked(self, lines: Iterable[Line]) -> list[Line]:
         """Runs of one condition: the best on shared trials first, and of equals the cheapest."""
@@ -116,6 +111,11 @@ class View:
             return float(np.sign(-np.nan_to_num(gap)) or line.overhead - other.overhead)
 
         return sorted(lines, key=cmp_to_key(behind))  # type: ignore[arg-type]
+
+    def best_at(self, lines: Iterable[Line], place: Callable[[Line], float]) -> dict[float, Line]:
+        """The best of the runs at each place along an axis, from left to right."""
+        groups = grouped(sorted(lines, key=place), place)
+        return {x: self.ranked(rivals)[0] for x, rivals in groups.items()}
 
     @cached_property
     def fully_trained(self) -> list[Line]:
@@ -160,8 +160,14 @@ class View:
     @cached_property
     def drawn(self) -> set[str]:
         """The labels that figures have room for."""
-        first = sorted(self.lines, key=lambda x: (not x.is_exhaustive, -x.score, x.overhead))
+        first = sorted(self.lines, key=lambda x: (not x.run.is_exhaustive, -x.score, x.overhead))
         return set(list(by_agent(first))[:MAX_AGENTS])
+
+
+def estimate_in(scores: Mapping[str, Any], name: str) -> Estimate:
+    """A score in a table's row, and its interval. What the row lacks is NaN."""
+    value, low, high = (scores.get(name + end, np.nan) for end in ("", "_low", "_high"))
+    return value, low, high
 
 
 def by_agent(lines: Iterable[Line]) -> dict[str, list[Line]]:

@@ -184,3 +184,47 @@ def test_every_figures_name_is_known_before_the_study_runs(small_study):
     keys = {"users": 2, "timing": {"block_slots": 100, "blocks": 2}, "budget": {"slots": 20}}
     study = small_study(trials=1, agents=[varied], sweep={"link.snr_db": [0, 5]}, **keys)
     assert set(study.figures()) <= set(possible_names(study.record.runs))
+
+
+@pytest.mark.parametrize("trials", [1, 3])
+def test_captions_speak_of_intervals_only_where_there_are_some(small_study, trials):
+    varied = {"agent": "best_sounded", "vary": {"budget.slots": [2, 32]}}
+    figures = small_study(trials=trials, agents=[varied], link={"snr_db": 30}).figures()
+    figures |= small_study(trials=trials).figures(metric="hit_rate")
+    for name in ("agents", "leaderboard", "leaderboard_curves", "rate_vs_overhead"):
+        assert ("95%" in figures[name].get_label()) == (trials > 1), name
+
+
+def test_one_link_for_each_user_gives_no_interval_by_user(small_study):
+    figures = small_study(trials=1, users=2, agents=["exhaustive"]).figures()
+    assert "95%" not in figures["rate_by_user"].get_label()
+
+
+def test_rates_that_lie_close_together_fill_one_axis_and_others_start_at_zero(small_study, swept):
+    keys = {"timing": {"block_slots": 10_000}, "sweep": {"link.snr_db": [40, 43]}}
+    (figure,) = (
+        small_study(agents=["exhaustive"], **keys).figures(metric="rate", x="slots").values()
+    )
+    ((bottom, top),) = {panel.get_ylim() for panel in figure.axes}
+    assert top / 2 < bottom < min(panel.dataLim.ymin for panel in figure.axes)
+    assert "does not start at 0" in figure.get_label()
+    assert swept[1]["rate_vs_overhead"].axes[0].get_ylim()[0] < 0
+
+
+def test_long_names_take_no_height_from_the_panels_and_titles_break_at_commas(small_study):
+    heights = []
+    for stem in ("", "a case with a long name, "):
+        cases = {f"{stem}{n}": {} for n in range(3)}
+        sweep = {"link.snr_db, timing.feedback_slots": [[0, 1], [5, 2]]}
+        study = small_study(trials=1, agents=["exhaustive"], cases=cases, sweep=sweep)
+        (figure,) = study.figures(metric="hit_rate", x="case").values()
+        figure.get_layout_engine().execute(figure)
+        heights.append(figure.axes[0].bbox.height)
+    assert heights[1] >= heights[0]
+    assert figure.axes[0].get_title() == "SNR per antenna: 0 dB,\nFeedback delay: 1 slots"
+
+
+def test_all_agents_beams_against_time_have_one_scale(small_study):
+    keys = {"agents": ["exhaustive", Guesser], "timing": {"blocks": 2, "block_slots": 100}}
+    axes = small_study(trials=1, **keys).figures()["beams_vs_time"].axes
+    assert [panel.get_ylim() for panel in axes[:3]] == [panel.get_ylim() for panel in axes[3:]]

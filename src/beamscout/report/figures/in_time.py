@@ -11,14 +11,11 @@ from matplotlib.ticker import MaxNLocator
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Bools, Floats
 from beamscout.report import style
-from beamscout.report.course import Course, course_of, spells
-from beamscout.report.figures import panels
+from beamscout.report.course import Beams, Course, course_of, is_tracked, spells
+from beamscout.report.figures import panels, scales
 from beamscout.report.figures.scores.losses import LOSS_TICKS_DB, loss_scale
-from beamscout.report.grouping import spaced
-from beamscout.report.view import Cells, Line, View
-from beamscout.report.wording import cells_title, shown
+from beamscout.report.view import Line, View
 
-MAX_CONDITIONS = 3
 MAX_AGENTS = 6
 MAX_NAMES = 10
 LARGE_MARKER_BLOCKS = 50
@@ -30,22 +27,19 @@ LOST_COLOUR = "#F6D9C6"
 
 def beams_against_time(view: View) -> Iterator[Figure]:
     """A figure for each of a few conditions that have several blocks."""
-    timed = [cells for cells, lines in view.conditions.items() if lines[0].run.blocks > 1]
-    chosen = spaced(timed, MAX_CONDITIONS)
-    for cells in chosen:
-        lines = [x for x in view.conditions[cells] if x.scores["failed"] < x.scores["trials"]]
-        if lines:
-            note = shown(len(chosen), len(timed), "conditions, a figure each")
-            yield _figure(
-                view, cells, lines[:MAX_AGENTS], note + shown(MAX_AGENTS, len(lines), "agents")
-            )
+    return panels.per_condition(view, is_tracked, MAX_AGENTS, _figure)
 
 
-def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
+def _figure(view: View, lines: list[Line]) -> Figure:
     figure, axes = style.new_figure(3 * len(lines), panel_inches=(3.0, 1.8), sharex=True)
     figure.has_row_titles = True
-    for row, line in enumerate(lines):
-        course, run, look = course_of(line), line.run, view.looks[line.run.label]
+    style.label_edges(figure, "Time (s)")
+    courses = [course_of(line) for line in lines]
+    # Every agent's row has the same scale, so that the best beam looks the same in each.
+    ue_ids = {beam for course in courses for beams in course.ue_beams for beam in beams}
+    bs_ids = {beam for course in courses for beams in course.bs_beams for beam in beams}
+    for row, (line, course) in enumerate(zip(lines, courses, strict=True)):
+        run, look = line.run, view.looks[line.run.label]
         time_s = np.arange(run.blocks) * course.block_s
         marks: dict[str, Any] = look.line | {
             "linestyle": "none",
@@ -54,27 +48,24 @@ def _figure(view: View, cells: Cells, lines: list[Line], note: str) -> Figure:
             "rasterized": run.blocks > RASTER_FROM_BLOCKS,
         }
         ue, bs, loss = axes[3 * row : 3 * row + 3]
-        for panel, end, beams in ((ue, "UE", course.ue_beams), (bs, "BS", course.bs_beams)):
-            _draw_beams(panel, time_s, *beams, np.isinf(course.loss_db), marks)
-            panel.set_ylabel(f"{end} beam")
+        _draw_beams(ue, time_s, course.ue_beams, ue_ids, np.isinf(course.loss_db), marks)
+        _draw_beams(bs, time_s, course.bs_beams, bs_ids, np.isinf(course.loss_db), marks)
+        ue.set_ylabel("UE beam")
+        bs.set_ylabel("BS beam")
         loss.plot(time_s, np.minimum(course.loss_db, LOSS_TICKS_DB[-1]), **marks)
         _shade_lost(loss, course)
         loss.set_ylabel("Loss (dB)")
         loss_scale(loss, "y")
         style.title(bs, f"{view.names[run.label]}, trial {course.trial}")
-    for panel in axes[-3:]:
-        panel.set_xlabel("Time (s)")
     style.legend(
         figure,
         {"best beam": BEST} | {view.names[x.run.label]: view.looks[x.run.label] for x in lines},
     )
-    if cells:
-        style.heading(figure, cells_title(cells))
     caption = "The chosen beam (markers) and the best one (grey) in each block, with the loss."
     caption += f" In shaded blocks the beam is lost, as the loss is above {HIT_DB:g} dB."
     caption += " A block with no path has no best beam, and its loss is drawn at the top."
     caption += " This is the first user." if lines[0].run.users > 1 else ""
-    return style.captioned(figure, caption, note)
+    return style.captioned(figure, caption)
 
 
 def _shade_lost(panel: Axes, course: Course) -> None:
@@ -92,20 +83,15 @@ def _shade_lost(panel: Axes, course: Course) -> None:
 
 
 def _draw_beams(
-    panel: Axes,
-    time_s: Floats,
-    chosen: tuple[Any, ...],
-    best: tuple[Any, ...],
-    is_dead: Bools,
-    marks: dict[str, Any],
+    panel: Axes, time_s: Floats, beams: Beams, ids: set[Any], is_dead: Bools, marks: dict[str, Any]
 ) -> None:
-    ids = {*chosen, *best}
+    chosen, best = beams
     if any(isinstance(beam, str) for beam in ids):
         # Shorter names first puts b2 before b10.
         names = sorted(map(str, ids), key=lambda name: (len(name), name))
         places = {name: place for place, name in enumerate(names)}
-        chosen, best = (tuple(places[str(beam)] for beam in beams) for beams in (chosen, best))
-        panels.name_ticks(panel, names, "y", MAX_NAMES)
+        chosen, best = (tuple(places[str(beam)] for beam in own) for own in beams)
+        scales.name_ticks(panel, names, "y", MAX_NAMES)
     else:
         margin = max(0.8, 0.06 * (max(ids) - min(ids)))
         panel.set_ylim(min(ids) - margin, max(ids) + margin)

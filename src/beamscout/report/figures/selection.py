@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from matplotlib.figure import Figure
 
-from beamscout.report.figures.in_time import MAX_CONDITIONS, beams_against_time
+from beamscout.report.figures.in_time import beams_against_time
+from beamscout.report.figures.panels import MAX_CONDITIONS
 from beamscout.report.figures.scores.leaderboard import leaderboard_figures
 from beamscout.report.figures.scores.losses import loss_distribution
 from beamscout.report.figures.scores.overhead import against_cost
@@ -14,9 +15,8 @@ from beamscout.report.figures.scores.side_by_side import agents_side_by_side
 from beamscout.report.figures.scores.sweeps import against_axis, other_axes
 from beamscout.report.figures.scores.training import against_training, training_curves
 from beamscout.report.figures.scores.users import by_user
-from beamscout.report.figures.site_map import MAX_MAPS, loss_maps
-from beamscout.report.journal.width import fit_width
-from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes, variant_cells
+from beamscout.report.figures.site_map import loss_maps
+from beamscout.report.keys import TRAINING_SIZE, is_budget, sweep_axes
 from beamscout.report.metrics import (
     HIT_RATE,
     METRICS,
@@ -25,11 +25,11 @@ from beamscout.report.metrics import (
     USUAL_TOP_K,
     WAIT,
     Metric,
-    metrics,
     metrics_of,
 )
 from beamscout.report.standings import Board
 from beamscout.report.view import View, by_agent
+from beamscout.study.analysis.results import variant_cells
 from beamscout.study.storage.record import RunRecord
 
 MAX_NAME = 80
@@ -41,18 +41,21 @@ NAME_PATTERNS = (
 Titled = Iterator[tuple[str, Figure]]
 
 
-def named_figures(view: View, board: Board, width_in: float | None = None) -> Titled:
+def named_figures(view: View, board: Board) -> Titled:
     """The report's figures one at a time, so that a caller need not hold them all.
 
     Each comes with its file's name, and its `get_label()` is its caption.
     """
-    return named(_figures(view, board) if view.lines else iter(()), width_in)
+    ranking = leaderboard_figures(board) if view.has_leaderboard else ()
+    scores = _score_figures(view) if view.lines else ()
+    # With variants the leaderboard is the point of the study, and otherwise it is an extra.
+    is_first = any(line.variant for line in view.lines)
+    return named(itertools.chain(ranking, scores) if is_first else itertools.chain(scores, ranking))
 
 
-def named(figures: Titled, width_in: float | None) -> Titled:
+def named(figures: Titled) -> Titled:
     taken = set[str]()
-    for title, figure in figures:
-        yield _new_name(title, taken), figure if width_in is None else fit_width(figure, width_in)
+    return ((_new_name(title, taken), figure) for title, figure in figures)
 
 
 def possible_names(runs: Sequence[RunRecord]) -> list[str]:
@@ -64,7 +67,7 @@ def possible_names(runs: Sequence[RunRecord]) -> list[str]:
     if any(run.training_sweeps for run in runs):
         titles += [against(metric, "slots") for metric in USUAL_TOP_K]
         titles += [against(metric, "training_sweeps") for metric in (*metrics_of(runs), TOP_K[0])]
-    titles += ["loss map"] * MAX_MAPS * any(run.links_in_file for run in runs)
+    titles += ["loss map"] * MAX_CONDITIONS * any(run.links_in_file for run in runs)
     titles += ["beams vs time"] * MAX_CONDITIONS * any(run.blocks > 1 for run in runs)
     titles += ["rate by user", "wait by user"] * any(run.users > 1 for run in runs)
     titles += ["leaderboard", "leaderboard_curves"] if repeats_an_agent(runs) else []
@@ -88,14 +91,6 @@ def against(metric: Metric, key: str) -> str:
     return f"{metric.name} vs {key.removeprefix('agents.')}"
 
 
-def _figures(view: View, board: Board) -> Titled:
-    ranking = leaderboard_figures(board) if view.has_leaderboard else ()
-    # With variants the leaderboard is the point of the study, and otherwise it is an extra.
-    if any(line.variant for line in view.lines):
-        return itertools.chain(ranking, _score_figures(view))
-    return itertools.chain(_score_figures(view), ranking)
-
-
 def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
     """These scores against all that changes in the study."""
     if len(by_agent(view.lines)) == len(view.lines) > 1 and len(view.conditions) == 1:
@@ -104,7 +99,7 @@ def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
     for metric in scores:
         if is_asked or has_budgets or metric.name in (RATE.name, HIT_RATE.name):
             yield against(metric, "overhead"), against_cost(view, metric, "overhead")
-    is_trained = any(line.run.training_sweeps for line in view.lines)
+    is_trained = any(run.training_sweeps for run in view.runs)
     for metric in TOP_K:
         applies = metric in scores if is_asked else is_trained and metric in USUAL_TOP_K
         if applies and any(map(metric.is_scored, view.lines)):
@@ -122,12 +117,12 @@ def curves(view: View, scores: list[Metric], is_asked: bool = False) -> Titled:
 
 
 def _score_figures(view: View) -> Titled:
-    yield from curves(view, metrics(view))
+    yield from curves(view, metrics_of(view.runs))
     for figure in loss_maps(view):
         yield "loss map", figure
     for figure in beams_against_time(view):
         yield "beams vs time", figure
-    shared = [line.run for line in view.lines if line.run.users > 1]
+    shared = [run for run in view.runs if run.users > 1]
     for metric in (x for x in (RATE, WAIT) if any(map(x.is_known, shared))):
         yield f"{metric.name} by user", by_user(view, metric)
     yield "loss distribution", loss_distribution(view)

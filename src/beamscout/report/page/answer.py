@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamscout.formats.account import counted
+from beamscout.report.course import is_tracked
 from beamscout.report.grouping import spaced
-from beamscout.report.page.tracking import is_tracked, when_lost
+from beamscout.report.page.tracking import when_lost
 from beamscout.report.view import Cells, Line, View
 from beamscout.report.wording import MOST, cell_text
 from beamscout.study.analysis.overheads import USUAL_HIT_RATE
@@ -82,8 +84,8 @@ def _answer(view: View, cells: Cells, ranking: list[Line]) -> Answer:
     if not _has_score(ranking):
         nothing = "No agent carries any data." if best.run.has_rate else "No agent ever hits."
         return Answer(_settings(cells), nothing, _why_nothing(best))
-    exhaustive = next((line for line in ranking if line.is_exhaustive), None)
-    rival = next((line for line in others if not line.is_exhaustive), None)
+    exhaustive = next((line for line in ranking if line.run.is_exhaustive), None)
+    rival = next((line for line in others if not line.run.is_exhaustive), None)
     details = []
     if exhaustive is None:
         details.append("Exhaustive search did not run here, so there is no comparison with it.")
@@ -114,7 +116,7 @@ def _fewest_slots(view: View, cells: Cells) -> list[str]:
     enough = [
         line
         for line in view.links[cells]
-        if line.scores["hit_rate"] >= USUAL_HIT_RATE and not line.is_exhaustive
+        if line.scores["hit_rate"] >= USUAL_HIT_RATE and not line.run.is_exhaustive
     ]
     if not enough:
         return []
@@ -131,7 +133,7 @@ def _headline(view: View, ranking: list[Line]) -> str:
     if best.run.has_rate:
         score = f"{best.score:#.3g} bit/s/Hz" + " per user" * (best.run.users > 1)
     if len({line.scores["trials"] for line in ranking}) > 1:
-        score += f" over its {_counted(best.scores['trials'], 'trial')}"
+        score += f" over its {counted(best.scores['trials'], 'trial')}"
     score += f", at {_cost(view, best)}."
     if not tied:
         return f"{_name(view, best)} gives {f'{MOST[best.merit]}: ' * (len(ranking) > 1)}{score}"
@@ -157,14 +159,10 @@ def _comparison(view: View, subject: str, line: Line, other: Line, other_name: s
     if math.isnan(low):
         return f"{sentence}, on one link or pass, which gives no interval."
     links = len(np.unique(groups))
-    over = _counted(len(groups), "trial") + f" of {links:,} links or passes" * (links < groups.size)
+    over = counted(len(groups), "trial") + f" of {links:,} links or passes" * (links < groups.size)
     interval = f"{scale * low:+.3g} to {scale * high:+.3g} {unit}"
     verdict = "; the gap is within the noise" if low <= 0 <= high and gap else ""
     return f"{sentence} (95% interval {interval}, paired over {over}){verdict}."
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _listed(parts: list[str]) -> str:
@@ -195,7 +193,7 @@ def _cost(view: View, line: Line) -> str:
         if key not in view.condition_keys
         and (key.startswith(own) or not key.startswith("agents."))
         and (key in view.swept_keys or key in line.variant)
-        and not line.is_exhaustive
+        and not line.run.is_exhaustive
     )
     slots = f"{round(line.scores['pilot_slots'], 1):,.10g} pilot slots"
     settings = f"; {_settings(chosen)}" if chosen else ""

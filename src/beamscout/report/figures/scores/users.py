@@ -7,32 +7,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from beamscout.report.figures import panels
-from beamscout.report.metrics import RATE, Metric
+from beamscout.report.figures import panels, scales
+from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View
 from beamscout.report.wording import best_settings_note
 from beamscout.study.analysis.intervals import mean_interval
+from beamscout.study.analysis.summary import block_scores
 
 
 def by_user(view: View, metric: Metric) -> Figure:
-    shared = {
-        cells: lines
-        for cells, lines in view.conditions.items()
-        if lines[0].run.users > 1 and metric.is_known(lines[0].run)
-    }
-    caption = f"{metric.title} of each user, with 95% intervals.{best_settings_note(view)}"
-    return panels.panelled(
-        view, shared, partial(_draw, view, metric), ("User", metric.label), caption
-    )
+    shared = {cells: lines for cells, lines in view.conditions.items() if lines[0].run.users > 1}
+    caption = f"{metric.title} of each user.{best_settings_note(view)}"
+    draw = partial(_draw, view, metric)
+    labels = "User", metric.label
+    return panels.panelled(view, shared, draw, labels, caption, of=metric, has_genie=False)
 
 
 def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
     for line in lines:
-        trials, groups = view.results.column(line.run, metric.column), view.results.groups(line.run)
-        # As in the summary, a failed trial has a rate of 0, and no wait to speak of.
-        means = (np.nan_to_num(trials) if metric is RATE else trials).mean(axis=1)
+        means = block_scores(view.results, line.run, metric.column).mean(axis=1)
+        groups = view.results.groups(line.run)
         known = ~np.isnan(means[:, 0])
         estimates = list(map(mean_interval, means[known].T, groups[known].T))
         panels.draw_points(panel, range(line.run.users), estimates, view.looks[line.run.label])
     panel.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-    panels.frame_scores(panel, metric)
+    scales.frame_scores(panel, metric)
