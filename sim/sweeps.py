@@ -56,11 +56,16 @@ def first_sweeps(setup: Setup, trials: int) -> Iterator[tuple[Floats, Floats, Fl
 
     It needs no task and no clock, which would take a fifth of a small link's time.
     """
-    for trial, (links, _) in enumerate(drawn_ahead(setup, range(trials), users=1)):
-        link, origin = links[0] if links else setup.draw_link(trial), setup.channel.origin(trial, 0)
+
+    def first_sweep(trial: int, links: list[Link]) -> tuple[Floats, Floats, Floats | None]:
+        link = links.pop() if links else setup.draw_link(trial)
         receiver = Receiver(setup.link, setup.ends[1].codebook, Streams(setup.seed, trial))
-        rse = link.sweep(0, receiver)
-        yield link.snr_matrix(0), rse, origin.context_at(bisect_right(link.jumps, 0))
+        context = setup.channel.origin(trial, 0).context_at(bisect_right(link.jumps, 0))
+        # A copy lets go of the SNRs of the links that were drawn with this one.
+        return link.snr_matrix(0).copy(), link.sweep(0, receiver), context
+
+    drawn = drawn_ahead(setup, range(trials), users=1)
+    return (first_sweep(trial, links) for trial, (links, _) in enumerate(drawn))
 
 
 def _drawing(setup: Setup) -> Callable[[int], Link]:
