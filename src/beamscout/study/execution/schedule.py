@@ -36,8 +36,8 @@ class Schedule:
                 self._left[key] = int(missing.sum())
         self._labels = {key: run.record.label for key, run in longest.items()}
         self._seconds: dict[str, float] = {}
-        self._loaded: set[str] = set()
-        self._started: set[str] = set()
+        self._started: dict[str, set[str]] = defaultdict(set)
+        """The runs of each label that have finished a trial."""
         self.total = sum(run.record.trials for run in longest.values())
         self.left = sum(self._left.values())
         self.reused_labels = _labels(
@@ -74,14 +74,14 @@ class Schedule:
     def keep(self, finished: list[Finished]) -> None:
         self._store.add_rows([row for job in finished for row in job.result])
         for key, rows, seconds, is_bad_input in finished:
+            started = self._started[self._labels[key]]
             # A constructor that fails at once has a wrong option. Later, it fails one trial.
-            if is_bad_input and key not in self._started:
+            if is_bad_input and key not in started:
                 raise InputError(rows[0][1 + COLUMNS.index("error")])
-            self._started.add(key)
             # An agent's first trial also loads its libraries, and says little of the rest.
-            if self._labels[key] in self._loaded:
+            if started:
                 self._seconds[key] = min(seconds, 2 * self._seconds.get(key, seconds))
-            self._loaded.add(self._labels[key])
+            started.add(key)
             self._left[key] -= 1
         self.left -= len(finished)
 
