@@ -43,7 +43,7 @@ def _states(seed: int, first: int, key: tuple[int, ...]) -> Array:
     """The three 64-bit words of each trial from `first` on."""
     high, low = divmod(first, 2**32)
     trials = np.arange(low, low + TRIALS_AT_ONCE, dtype=np.uint32)[:, None]
-    words = [trials, high, *key] if high else [trials, *key]
+    words: list[Array | int] = [trials, high, *key] if high else [trials, *key]
     pool = SeedSequence(seed).pool
     for place, word in enumerate(words, POOL_WORDS):
         hashed = _hashed(word, 0x43B0D7E5, 0x931E8875, place * POOL_WORDS, POOL_WORDS)

@@ -29,7 +29,7 @@ def _along_axis(
     elements: int, spacing: float, beams: int, cosines: Floats, precision: type[np.floating]
 ) -> Floats:
     """The sine of a difference is a sum of two products, so no entry needs a sine of its own."""
-    beam_cosines, beam_parts = _beam_parts(elements, spacing, beams, precision)
+    beam_cosines, beam_parts = _beam_parts(elements, spacing, beams, np.dtype(precision))
     angles = 1j * np.pi * spacing * cosines
     step = np.exp(angles)
     whole = step**elements if elements < QUICK_POWERS else np.exp(elements * angles)
@@ -46,7 +46,7 @@ def _along_axis(
 
 @lru_cache(maxsize=16)
 def _beam_parts(
-    elements: int, spacing: float, beams: int, precision: type[np.floating]
+    elements: int, spacing: float, beams: int, precision: np.dtype
 ) -> tuple[Floats, Floats]:
     """The beams' cosines, and their factors in the kernel's numerator and in its denominator."""
     cosines = -1 + 2 * np.arange(beams) / beams

@@ -109,7 +109,8 @@ class Server(ABC):
         cell, block_slots = self.cell, self.task.block_slots
         block = 0
         while block < blocks:
-            self.outcomes.append(outcome := (yield from self._align(self.live.task_in(block))))
+            outcome = yield from self._align(self.live.task_in(block))
+            self.outcomes.append(outcome)
             # An alignment that outlasts its block is used for the rest of the block where it ends.
             block = max(block + 1, math.ceil(outcome.end / block_slots))
             yield from cell.wait(max(0, min(block, blocks) * block_slots - outcome.end))
