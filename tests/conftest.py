@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 # The tests run in parallel, and pools that fight over the cores double the suite's time. The last
 # name is the count of cores that a study sees, so it starts more workers only if a test asks.
@@ -14,7 +15,6 @@ for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY
 gc.set_threshold(50_000)
 
 ROOT = Path(__file__).parents[1]
-DRAFT_DPI = 30
 
 
 def pytest_sessionstart():
@@ -45,17 +45,18 @@ def no_notices(monkeypatch):
 
 @pytest.fixture
 def draft_figures(monkeypatch):
-    """For tests that look at no picture. Each figure is still made and drawn, but only once.
+    """For tests that look at no picture. Each figure is made, and each part of it is drawn once.
 
-    Its PNG is small and not laid out, its PDF is blank, and it has no copy for a phone.
+    It is not laid out or turned into pixels, its files are blank, and it has no copy for a phone.
     """
     from matplotlib.figure import Figure
 
     savefig = Figure.savefig
 
     def save_draft(figure, file, **options):
-        drawn = Figure() if options.get("format") == "pdf" else figure
-        savefig(drawn, file, **options | {"dpi": DRAFT_DPI})
+        if figure.stale:
+            figure.draw_without_rendering()
+        savefig(Figure((0.1, 0.1)), file, **options)
 
     monkeypatch.setattr(Figure, "savefig", save_draft)
     monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
@@ -73,6 +74,24 @@ def cli(capsys, tmp_path, monkeypatch):
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
         return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def small_paper(cli, draft_figures, tmp_path_factory, worker_id):
+    """Gives the results of `beamscout paper` with `--small`. All tests share one run of it."""
+    temporary = tmp_path_factory.getbasetemp()
+    shared = temporary if worker_id == "master" else temporary.parent
+
+    def run(name, *options):
+        kept = shared / "_".join([name, *options]).replace("/", "_")
+        with FileLock(f"{kept}.lock"):
+            if not kept.exists():
+                status, _, messages = cli("paper", name, *options, "--small", "--workers", 1)
+                assert status == 0, messages
+                Path(messages.rpartition("Results are in ")[2].strip()).rename(kept)
+        return kept
 
     return run
 

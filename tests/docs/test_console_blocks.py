@@ -1,14 +1,18 @@
 """A `console` block is long, or needs something from outside. Each runs in a shortened form."""
 
 import doctest
+import io
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 import tomllib
+from contextlib import redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -61,7 +65,7 @@ def run_command(words, request):
             assert_one_trial_of_each_run(folder)
             assert "rate_vs_overhead" in (folder / "report.html").read_text("utf-8")
         case ["beamscout", "paper", name, *arguments]:
-            folder = results_of(cli("paper", name, *arguments, "--small", "--workers", 1))
+            folder = request.getfixturevalue("small_paper")(name, *arguments)
             assert figures_in(folder) == figures_in(ROOT / "results" / name) != set()
         case ["make", target]:
             # The tests already run in the environment that this would build first.
@@ -83,7 +87,7 @@ def run_command(words, request):
             assert_installed(extra=re.fullmatch(r"\.(?:\[(\w+)\])?", requirement)[1])
         case ["python", "benchmarks/measured/real_sweeps.py" as script, "DATA_FOLDER"]:
             data = request.getfixturevalue("shared_data")
-            tables = output_of(sys.executable, script, data, "--scans", 1)
+            tables = output_of_script(script, data, "--scans", 1)
             manual = (ROOT / "docs" / "data" / "measurements.md").read_text("utf-8")
             assert row_names(tables) in row_names(manual)
             assert "| exhaustive, in every block | 64.0 | 100%, 0.0 dB |" in tables
@@ -135,6 +139,13 @@ def results_of(outcome):
 
 def output_of(*words):
     return subprocess.check_output(list(map(str, words)), encoding="utf-8")
+
+
+def output_of_script(*words):
+    """It runs in this process, which has loaded the libraries and the agents already."""
+    with patch("sys.argv", list(map(str, words))), redirect_stdout(io.StringIO()) as output:
+        runpy.run_path(words[0], run_name="__main__")
+    return output.getvalue()
 
 
 def figures_in(folder):

@@ -42,6 +42,9 @@ def test_the_samples_run(page, cli, request):
 
 def test_the_docstrings_examples_run(draft_figures):
     modules = [module.name for module in pkgutil.walk_packages(beamscout.__path__, "beamscout.")]
-    results = [doctest.testmod(importlib.import_module(name)) for name in modules]
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner(verbose=False)
+    found = (test for name in modules for test in finder.find(importlib.import_module(name)))
+    # Before each docstring, with or without examples, doctest checks every file that it has read.
+    results = [runner.run(test) for test in found if test.examples]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0

@@ -31,10 +31,10 @@ def test_table_2a_is_matched_by_nmf_and_by_a_constant():
         assert row.relative_nmse_constant_median <= printed
 
 
-def test_the_small_version_makes_every_table_and_figure(cli, tmp_path, draft_figures):
-    assert cli("paper", "ktari", "--small", "--out", "k", "--workers", 1)[0] == 0
+def test_the_small_version_makes_every_table_and_figure(small_paper):
+    out = small_paper("ktari", "--out", "results/ktari")
     for version in ("printed", "physical"):
-        folder = tmp_path / "k" / version
+        folder = out / version
         assert len(list(folder.glob("figures/*.png"))) == 5
         table = pd.read_csv(folder / "table2.csv")
         assert table["printed_test_nmse"].tolist() == [9.148e-6, 0.000276, 0.1188]

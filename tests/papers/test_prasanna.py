@@ -3,7 +3,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from beamscout.papers.prasanna import COMPARED, TARGET, VARIANTS, reproduce
+from beamscout.papers.prasanna import COMPARED, TARGET, VARIANTS
 from beamscout.papers.prasanna_problem import Case
 from beamscout.papers.prasanna_scores import score
 from beamscout.papers.prasanna_slides import costs_of, slides_steps
@@ -37,12 +37,12 @@ def test_the_slides_step_can_raise_the_cost_where_ours_cannot():
     assert np.max(ours) < 0
 
 
-def test_the_small_version_writes_every_table_and_figure(tmp_path, draft_figures):
-    reproduce(tmp_path, trials=1, small=True, workers=1)
+def test_the_small_version_writes_every_table_and_figure(small_paper):
+    out = small_paper("prasanna", "--out", "results/prasanna")
     drawn = {"correlation", "snapshots", "phase_transition", "wrong_rho", "convergence"}
     drawn |= {"learning_rho"}
-    assert {file.stem for file in tmp_path.glob("figures/*.png")} == drawn
-    assert {file.stem for file in tmp_path.glob("*.csv")} == drawn | {"target", "speed"}
-    speed = pd.read_csv(tmp_path / "speed.csv").iloc[0]
+    assert {file.stem for file in out.glob("figures/*.png")} == drawn
+    assert {file.stem for file in out.glob("*.csv")} == drawn | {"target", "speed"}
+    speed = pd.read_csv(out / "speed.csv").iloc[0]
     assert speed.fast_final_cost < speed.slides_cost
     assert speed.fast_iterations_to_same_cost < speed.slides_iterations / 10

@@ -198,7 +198,7 @@ def test_two_runs_on_one_folder_take_turns(cli, tmp_path, unbroken):
     assert first.returncode == 0
 
 
-def test_a_failing_trial_fails_alone_and_can_be_replayed(cli, tmp_path):
+def test_a_failing_trial_fails_alone_and_can_be_replayed(cli, tmp_path, draft_figures):
     agents = "agents=[exhaustive, 'agent.py:Faulty']"
     status, _, messages = cli(*COMMAND[3:], "--set", agents, "--set", "trials=20")
     trials, summary = (
