@@ -17,6 +17,7 @@ from beamscout.sim.links.base import Link, first_slots, spectral_efficiency, str
 from beamscout.sim.links.blockage import Fades
 from beamscout.sim.links.pair_energies import WORKING_ENTRIES, has_few_products
 from beamscout.sim.links.ports import EndsResponse
+from beamscout.sim.links.rate_sampling import genie_instants, genie_pairs, sample_slots
 from beamscout.sim.links.response import Response, Wavefronts, is_same
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
@@ -25,14 +26,6 @@ from beamscout.sim.protocol.burst import KEPT_READINGS, Burst
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import DEFAULT_CARRIER_GHZ, LinkSettings
 
-SAMPLES_PER_CYCLE = 8
-"""A moving channel's rate is averaged over this many slots per cycle of its fastest fading…"""
-RATE_SAMPLES = (16, 1024)
-"""…within these bounds, per block."""
-GENIE_INSTANTS = 4
-"""On a moving channel, the genie chooses in each slot among the pairs that are best at this many
-instants of a block, and on their average. The whole matrix in every slot would cost far more."""
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 FEW_INSTANTS = 6
 """Moving wavefronts may be held at this many instants, however large the arrays are."""
 LARGE_BURST = 1 / 16
@@ -68,8 +61,8 @@ class PathLink(Link):
         self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
         self._band = Band.of(self.settings, self.carrier_ghz, self.ue.radius + self.bs.radius)
         self.max_rate = self.settings.max_rate
-        self._change_hz = self.propagation.change_hz
-        self._moves = self._change_hz > 0
+        change_hz = self.propagation.change_hz
+        self._fading, self._moves = (self.slot_s, change_hz), change_hz > 0
         self._is_static = not (self._moves or self.jumps or self.fades)
 
     @property
@@ -129,7 +122,7 @@ class PathLink(Link):
             return float(self._rate(self.snr_matrix(start).item(ue, bs)))
         total = 0.0
         for first, last in self._stretches(start, stop):
-            slots = self._sample_slots(first, last) if self._moves else np.array([first])
+            slots = sample_slots(first, last, *self._fading) if self._moves else np.array([first])
             total += (last - first) * self._rate(self._snr_at([(ue, bs)], first, slots)).mean()
         return float(total / (stop - start))
 
@@ -152,14 +145,9 @@ class PathLink(Link):
         if not self._moves:
             matrix = self.snr_matrix(start)
             return float(self._rate(matrix.item(matrix.argmax())))
-        slots = self._sample_slots(start, stop)
-        instants = slots[np.arange(GENIE_INSTANTS) * (len(slots) - 1) // (GENIE_INSTANTS - 1)]
+        slots = sample_slots(start, stop, *self._fading)
         shape = self.ue.end.codebook.size, self.bs.end.codebook.size
-        total, best = np.zeros(shape), set()
-        for matrix in self._snr_matrices(instants, math.prod(shape)):
-            total += matrix
-            best.add(int(matrix.argmax()))
-        pairs = [divmod(pair, shape[1]) for pair in best | {int(total.argmax())}]
+        pairs = genie_pairs(self._snr_matrices(genie_instants(slots), math.prod(shape)), shape)
         return float(self._rate(self._snr_at(pairs, start, slots).max(axis=1)).mean())
 
     def _snr_matrices(self, slots: Array, pairs: int) -> Iterable[Floats]:
@@ -275,11 +263,3 @@ class PathLink(Link):
             return np.inf  # Nothing bounds how fast a measured pattern changes with the angle.
         reach = (self.ue.radius + self.bs.radius) * self._band.scales[-1]
         return sweep_rad_per_slot(paths, slots, reach, self._band.wavelength_m)
-
-    def _sample_slots(self, start: int, stop: int) -> Array:
-        cycles = (stop - start) * self.slot_s * self._change_hz
-        wanted = SAMPLES_PER_CYCLE * cycles
-        count = int(min(max(wanted, RATE_SAMPLES[0]), RATE_SAMPLES[1], stop - start))
-        # Too few evenly spaced samples could all fall on one phase of the fading.
-        within = (np.arange(count) * GOLDEN_RATIO) % 1 if wanted > count else 0.5
-        return start + ((np.arange(count) + within) * ((stop - start) / count)).astype(int)
