@@ -112,13 +112,9 @@ class Panel:
         """Global directions, (..., 3), in the panel's frame, where broadside is +x."""
         return directions @ self.axes.T if self.mount or any(self._angles_deg) else directions
 
-    def element_amplitude(self, local: Floats) -> Floats | float:
-        """The square root of one element's gain towards local directions."""
-        return 1.0 if self.is_isotropic else tr38901_amplitude(local)
-
     def amplitude(self, directions: Floats, rays_per_cluster: int = 1) -> Floats | float:
         """What multiplies `wᴴa` towards global directions: the element, √N and the hand."""
-        pattern = 1.0 if self.is_isotropic else self.element_amplitude(self.local(directions))
+        pattern = 1.0 if self.is_isotropic else tr38901_amplitude(self.local(directions))
         if (grip := self.settings.self_blockage) != "none":
             from_handset = directions @ rotation(*self._angles_deg).T
             pattern = pattern * self_blockage_amplitude(from_handset, grip, rays_per_cluster)

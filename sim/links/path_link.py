@@ -15,7 +15,7 @@ from beamscout.sim.antenna.wavefronts import sweep_rad_per_slot
 from beamscout.sim.links.band import Band
 from beamscout.sim.links.base import Link, first_slots, spectral_efficiency, stretches
 from beamscout.sim.links.blockage import Fades
-from beamscout.sim.links.pair_energies import WORKING_ENTRIES, has_few_products
+from beamscout.sim.links.pair_energies import WORKING_ENTRIES, energy, has_few_products
 from beamscout.sim.links.ports import EndsResponse
 from beamscout.sim.links.rate_sampling import genie_instants, genie_pairs, sample_slots
 from beamscout.sim.links.response import Response, Wavefronts, is_same
@@ -166,7 +166,8 @@ class PathLink(Link):
         parts = []
         for part in (slice(at, at + step) for at in range(0, len(slots), step)):
             response = self._response(start, slots[part])
-            parts.append(np.hstack([response.snr(pair.ue[part], pair.bs[part]) for pair in held]))
+            modes = (response.modes(pair.ue[part], pair.bs[part]) for pair in held)
+            parts.append(np.hstack([energy(each) for each in modes]))
         return np.concatenate(parts)
 
     def _read(self, burst: Burst, start: int, receiver: Receiver) -> Array:

@@ -12,7 +12,6 @@ from beamscout.core.types import Array, Bools, Complexes, Floats
 from beamscout.sim.antenna.panel import Panel
 from beamscout.sim.antenna.polarization import coupling
 from beamscout.sim.links.band import Band
-from beamscout.sim.links.pair_energies import energy
 from beamscout.sim.links.power_response import PowerResponse
 from beamscout.sim.links.response import Response, Wavefronts
 from beamscout.sim.links.spectrum import Spectrum
@@ -60,10 +59,6 @@ class EndsResponse:
     def modes(self, ue: Array, bs: Array) -> Complexes:
         """(slots, chains, modes), whose sums of products are the subcarriers' mean products."""
         return self._gathered(type(self.pairs[0]).modes, ue, bs)
-
-    def snr(self, ue: Array, bs: Array) -> Floats:
-        """`mean_k |g_k|²`, (slots, chains)."""
-        return energy(self.modes(ue, bs))
 
     @cached_property
     def snr_matrix(self) -> Floats:

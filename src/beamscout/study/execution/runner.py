@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -93,11 +93,8 @@ def _versioned(runs: list[Run], store: Store) -> list[Run]:
 def sole_writer(folder: Path | None) -> Iterator[None]:
     """Wait until no other run writes to the folder, and report a failed write in one line."""
     try:
-        if folder is None:
+        with _lock(folder) if folder else nullcontext():
             yield
-        else:
-            with _lock(folder):
-                yield
     except (OSError, sqlite3.OperationalError) as error:
         cause = getattr(error, "strerror", None) or error
         raise StudyStopped(f"cannot write to {folder or 'the temporary folder'}: {cause}") from None

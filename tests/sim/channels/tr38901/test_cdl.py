@@ -108,7 +108,8 @@ def test_a_turned_panel_follows_the_reports_equations():
     np.testing.assert_allclose(local, direction(local_azimuth, local_zenith), atol=1e-12)
     vertical = np.minimum(12 * ((local_zenith - 90) / 65) ** 2, 30)
     horizontal = np.minimum(12 * (local_azimuth / 65) ** 2, 30)
-    gain_db = 20 * np.log10(panel.element_amplitude(local))
+    gain_db = 20 * np.log10(panel.amplitude(direction(azimuth_deg, zenith_deg)))
+    gain_db -= 10 * np.log10(setup.bs.array.elements)
     np.testing.assert_allclose(gain_db, 8 - np.minimum(vertical + horizontal, 30), atol=1e-9)
 
 
