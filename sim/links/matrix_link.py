@@ -3,20 +3,15 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, cast
 
 import numpy as np
 
 from beamscout.core.codebook import Codebook
 from beamscout.core.types import Array, Complexes, Floats
-from beamscout.sim.links.base import HeldLink, stretches
+from beamscout.sim.links.base import KEPT_PAIRS, Link, stretches
+from beamscout.sim.links.pair_energies import WORKING_ENTRIES
 from beamscout.sim.protocol.burst import Burst
 from beamscout.sim.receiver.readings import Receiver
-
-PART_ENTRIES = 2**19
-"""Large jobs go in parts of about this many complex numbers, which bounds their memory."""
-KEPT_PAIRS = 2**22
-"""A link keeps the SNR matrices of as many instants as make this many pairs."""
 
 
 class MatrixResponse:
@@ -33,15 +28,11 @@ class MatrixResponse:
         """(slots, chains, modes), whose sums of products are the subcarriers' mean products."""
         return self._gains(ue, bs) / len(self.matrices) ** 0.5
 
-    def snr(self, ue: Array, bs: Array) -> Floats:
-        """`mean_k |g_k|²`, (slots, chains)."""
-        return (np.abs(self._gains(ue, bs)) ** 2).mean(axis=-1)
-
     def snr_matrix(self) -> Floats:
         """`mean_k |g_k|²` of every codebook pair, (UE beams, BS beams)."""
         ue, bs = self.ue.weights.conj(), self.bs.weights.conj().T
         snr = np.zeros((self.ue.size, self.bs.size))
-        step = max(1, PART_ENTRIES // (self.ue.size * max(bs.shape)))
+        step = max(1, WORKING_ENTRIES // (self.ue.size * max(bs.shape)))
         for first in range(0, len(self.matrices), step):
             gains = ue @ self.matrices[first : first + step].swapaxes(1, 2) @ bs
             snr += (gains.real**2 + gains.imag**2).sum(axis=0)
@@ -55,7 +46,7 @@ class MatrixResponse:
         return combiners.conj() @ at_bs.reshape(-1, count, elements).swapaxes(1, 2)
 
 
-class MatrixLink(HeldLink):
+class MatrixLink(Link):
     """A link whose snapshots each hold until the next. The last holds for ever."""
 
     def __init__(
@@ -84,16 +75,11 @@ class MatrixLink(HeldLink):
     def _parts(self, burst: Burst, start: int, receiver: Receiver) -> Iterator[Array]:
         for first, last in stretches(start, start + len(burst), self.jumps):
             steady = burst[first - start : last - start]
-            if steady.is_codebook and not (steady.samples or receiver.shares_noise(steady.bs)):
+            if steady.is_codebook and receiver.takes_snrs(steady):
                 yield receiver.energies(steady.look_up(self.snr_matrix(first)))
                 continue
             response = self._response(bisect_right(self.jumps, first))
             widest = max(*response.matrices.shape[1:], burst.chains)
-            step = max(1, PART_ENTRIES // (widest * max(response.count, burst.chains)))
-            for part in (steady[at : at + step] for at in range(0, len(steady), step)):
-                if part.samples:
-                    yield receiver.samples(response.subcarriers(part.ue, part.bs), part.bs)
-                elif receiver.shares_noise(part.bs):
-                    yield receiver.energies_sharing_noise(cast(Any, response), part)
-                else:
-                    yield receiver.energies(response.snr(part.ue, part.bs))
+            step = max(1, WORKING_ENTRIES // (widest * max(response.count, burst.chains)))
+            for at in range(0, len(steady), step):
+                yield receiver.read(steady[at : at + step], response)

@@ -1,8 +1,10 @@
 """A link made of paths, which may move, jump between snapshots and be blocked."""
 
+import math
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,34 +15,30 @@ from beamscout.sim.antenna.wavefronts import sweep_rad_per_slot
 from beamscout.sim.links.band import Band
 from beamscout.sim.links.base import Link, first_slots, spectral_efficiency, stretches
 from beamscout.sim.links.blockage import Fades
-from beamscout.sim.links.pair_energies import WORKING_ENTRIES
+from beamscout.sim.links.pair_energies import WORKING_ENTRIES, energy, has_few_products
 from beamscout.sim.links.ports import EndsResponse
-from beamscout.sim.links.response import Wavefronts, is_same
+from beamscout.sim.links.rate_sampling import genie_instants, genie_pairs, sample_slots
+from beamscout.sim.links.response import Response, Wavefronts, is_same
 from beamscout.sim.links.spectrum import Spectrum
 from beamscout.sim.paths import Paths
 from beamscout.sim.propagation import Propagation
-from beamscout.sim.protocol.burst import Burst
+from beamscout.sim.protocol.burst import KEPT_READINGS, Burst
 from beamscout.sim.receiver.readings import Receiver
 from beamscout.sim.settings.sections import DEFAULT_CARRIER_GHZ, LinkSettings
 
-SAMPLES_PER_CYCLE = 8
-"""A moving channel's rate is averaged over this many slots per cycle of its fastest fading…"""
-RATE_SAMPLES = (16, 1024)
-"""…within these bounds, per block."""
-GENIE_INSTANTS = 4
-"""On a moving channel, the genie chooses in each slot among the pairs that are best at this many
-instants of a block, and on their average. The whole matrix in every slot would cost far more."""
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 FEW_INSTANTS = 6
 """Moving wavefronts may be held at this many instants, however large the arrays are."""
-LOOK_UP_ENTRIES = 32
-"""A looked-up reading counts as this many entries, which keeps a part in the processor's cache."""
 LARGE_BURST = 1 / 16
 """A burst of this share of all pairs is cheaper to look up in the whole matrix."""
+
+_latest_scene: list[EndsResponse] = []
+"""Spherical waves are costly, and often the same in every trial, so the last link's are kept."""
 
 
 @dataclass
 class PathLink(Link):
+    response_kind: ClassVar[type[Response]] = Response
+
     propagation: Propagation
     ue: Panel
     bs: Panel
@@ -50,6 +48,7 @@ class PathLink(Link):
     is_spherical: bool = True
     """Whether the paths' ranges count."""
     fades: Fades | None = None
+    _still_snr: Floats | None = field(default=None, init=False)
     _latest: EndsResponse | None = field(default=None, init=False)
     _latest_state: tuple[int, int] | None = field(default=None, init=False)
     """The snapshot and the fade of `_latest`."""
@@ -61,9 +60,14 @@ class PathLink(Link):
     def __post_init__(self) -> None:
         self.jumps = first_slots(self.propagation.jumps_s, self.slot_s)
         self._band = Band.of(self.settings, self.carrier_ghz, self.ue.radius + self.bs.radius)
-        self._change_hz = self.propagation.change_hz
-        self._moves = self._change_hz > 0
+        self.max_rate = self.settings.max_rate
+        change_hz = self.propagation.change_hz
+        self._fading, self._moves = (self.slot_s, change_hz), change_hz > 0
         self._is_static = not (self._moves or self.jumps or self.fades)
+
+    @property
+    def holds_still(self) -> bool:
+        return self._is_static
 
     @property
     def clusters(self) -> int:
@@ -76,22 +80,49 @@ class PathLink(Link):
         readings, slots = [], len(burst)
         for first, last in self._stretches(start, start + slots):
             steady = burst if last - first == slots else burst[first - start : last - start]
-            looks_up = self._looks_up(steady)
-            step = self._slots_at_once(steady, first, looks_up)
+            if self._looks_up(steady) and receiver.takes_snrs(steady):
+                step, read = max(1, KEPT_READINGS // burst.chains), self._looked_up
+            else:
+                step, read = self._slots_at_once(steady, first), self._read
             for at in range(0, last - first, step):
                 part = steady if last - first <= step else steady[at : at + step]
-                readings.append(self._read(part, first + at, receiver, looks_up))
+                readings.append(read(part, first + at, receiver))
         return readings[0] if len(readings) == 1 else np.concatenate(readings)
 
     def snr_matrix(self, slot: int) -> Floats:
-        return self._response(slot).snr_matrix
+        return self._response(slot).snr_matrix if self._still_snr is None else self._still_snr
+
+    @classmethod
+    def prepare(cls, links: Sequence[Self]) -> None:
+        """Links of a few paths between the same panels are summed as the instants of one link."""
+        every = [link._paths(0, 0) for link in links]
+        if len(links) < 2 or not all(
+            link.ue is links[0].ue
+            and link.bs is links[0].bs
+            and paths.gain.shape == every[0].gain.shape
+            and link._takes_instants(paths)
+            for link, paths in zip(links, every, strict=True)
+        ):
+            return super().prepare(links)
+        first, paths = links[0], Paths.stacked(every)
+        spectrum, scale = Spectrum(paths.delay_s, first._band), first.settings.power**0.5
+        response = EndsResponse(paths, scale, spectrum, Wavefronts(paths), (first.ue, first.bs))
+        for link, snr in zip(links, response.snr_matrix, strict=True):
+            link._still_snr = snr
+        return None
+
+    def _takes_instants(self, paths: Paths) -> bool:
+        """Whether a response can give the SNR matrices of such paths at several instants."""
+        is_plain = not paths.has_ranges and paths.air_m is None
+        is_plain = is_plain and self.ue.has_closed_form and self.bs.has_closed_form
+        return is_plain and has_few_products(self._band, paths.gain.shape[-1])
 
     def mean_rate(self, ue: int, bs: int, start: int, stop: int) -> float:
         if self._is_static:
             return float(self._rate(self.snr_matrix(start).item(ue, bs)))
         total = 0.0
         for first, last in self._stretches(start, stop):
-            slots = self._sample_slots(first, last) if self._moves else np.array([first])
+            slots = sample_slots(first, last, *self._fading) if self._moves else np.array([first])
             total += (last - first) * self._rate(self._snr_at([(ue, bs)], first, slots)).mean()
         return float(total / (stop - start))
 
@@ -107,56 +138,55 @@ class PathLink(Link):
         return self._genie_rates[start, stop]
 
     def _rate(self, snr: Floats | float) -> Floats:
-        return spectral_efficiency(snr, self.settings.max_rate)
+        return spectral_efficiency(snr, self.max_rate)
 
     def _best_rate(self, start: int, stop: int) -> float:
         """The best pair's mean rate at the sampled slots of a stretch in which nothing jumps."""
         if not self._moves:
             matrix = self.snr_matrix(start)
             return float(self._rate(matrix.item(matrix.argmax())))
-        slots = self._sample_slots(start, stop)
-        total, best = np.zeros((self.ue.end.codebook.size, self.bs.end.codebook.size)), set()
-        for instant in range(GENIE_INSTANTS):
-            matrix = self.snr_matrix(slots.item(instant * (len(slots) - 1) // (GENIE_INSTANTS - 1)))
-            total += matrix
-            best.add(int(matrix.argmax()))
-        pairs = [divmod(pair, matrix.shape[1]) for pair in best | {int(total.argmax())}]
+        slots = sample_slots(start, stop, *self._fading)
+        shape = self.ue.end.codebook.size, self.bs.end.codebook.size
+        pairs = genie_pairs(self._snr_matrices(genie_instants(slots), math.prod(shape)), shape)
         return float(self._rate(self._snr_at(pairs, start, slots).max(axis=1)).mean())
+
+    def _snr_matrices(self, slots: Array, pairs: int) -> Iterable[Floats]:
+        """Those of some slots of a moving link, between which nothing jumps."""
+        first = slots.item(0)
+        paths = self._paths(bisect_right(self.jumps, first), first)
+        if len(slots) * pairs <= WORKING_ENTRIES and self._takes_instants(paths):
+            return self._response(first, slots).snr_matrix
+        return map(self.snr_matrix, slots.tolist())
 
     def _snr_at(self, pairs: list[tuple[int, int]], start: int, slots: Array) -> Floats:
         """Some pairs' SNRs, (slots, pairs), at some slots of the stretch that begins at `start`."""
         held = [Burst(np.full(len(slots), ue), np.full((len(slots), 1), bs)) for ue, bs in pairs]
         stride = float(slots[-1] - slots[0]) / len(slots)
-        step = self._slots_at_once(held[0], start, False, stride) if self._moves else 1
+        step = self._slots_at_once(held[0], start, stride) if self._moves else 1
         parts = []
         for part in (slice(at, at + step) for at in range(0, len(slots), step)):
             response = self._response(start, slots[part])
-            parts.append(np.hstack([response.snr(pair.ue[part], pair.bs[part]) for pair in held]))
+            modes = (response.modes(pair.ue[part], pair.bs[part]) for pair in held)
+            parts.append(np.hstack([energy(each) for each in modes]))
         return np.concatenate(parts)
 
-    def _read(self, burst: Burst, start: int, receiver: Receiver, looks_up: bool) -> Array:
+    def _read(self, burst: Burst, start: int, receiver: Receiver) -> Array:
         """Read a burst during which nothing jumps."""
         slots = np.arange(start, start + len(burst)) if self._moves else None
-        response = self._response(start, slots)
-        if burst.samples:
-            return receiver.samples(response.subcarriers(burst.ue, burst.bs), burst.bs)
-        if not receiver.shares_noise(burst.bs):
-            if looks_up:
-                return receiver.energies(burst.look_up(response.snr_matrix))
-            return receiver.energies(response.snr(burst.ue, burst.bs))
-        return receiver.energies_sharing_noise(response, burst)
+        return receiver.read(burst, self._response(start, slots))
+
+    def _looked_up(self, burst: Burst, start: int, receiver: Receiver) -> Floats:
+        return receiver.energies(burst.look_up(self.snr_matrix(start)))
 
     def _looks_up(self, burst: Burst) -> bool:
         """This depends on no cache, so a reading's last digit never depends on what ran before."""
         if self._moves or not burst.is_codebook:
             return False
-        pairs = self.ue.end.codebook.size * self.bs.end.codebook.size
-        return self._is_static or burst.bs.size >= LARGE_BURST * pairs
+        ue, bs = self.ue.end.codebook, self.bs.end.codebook
+        return self._is_static or burst.bs.size >= LARGE_BURST * ue.size * bs.size
 
-    def _slots_at_once(self, burst: Burst, slot: int, looks_up: bool, stride: float = 1) -> int:
+    def _slots_at_once(self, burst: Burst, slot: int, stride: float = 1) -> int:
         """How many slots, if they are `stride` apart, keep the arrays near `WORKING_ENTRIES`."""
-        if looks_up and self.bs.end.codebook.is_orthogonal and not burst.samples:
-            return max(1, WORKING_ENTRIES // (LOOK_UP_ENTRIES * burst.chains))
         step, instants = (max(1, WORKING_ENTRIES // each) for each in self._entries(burst, slot))
         if step <= instants:
             return step
@@ -201,7 +231,16 @@ class PathLink(Link):
         else:
             spectrum = Spectrum.shared(paths.delay_s, self._band, paths.air_m)
         wavefronts = self._wavefronts(paths, snapshot, instants)
-        self._latest = EndsResponse(paths, scale, spectrum, wavefronts, (self.ue, self.bs), latest)
+        ends, is_scene = (self.ue, self.bs), self._is_static and paths.has_ranges
+        if is_scene:
+            latest = next(
+                (each for each in _latest_scene if each.is_between(*ends, self._band)), None
+            )
+        self._latest = EndsResponse(
+            paths, scale, spectrum, wavefronts, ends, latest, self.response_kind
+        )
+        if is_scene:
+            _latest_scene[:] = [self._latest]
         self._latest_state = snapshot, fade
         return self._latest
 
@@ -225,11 +264,3 @@ class PathLink(Link):
             return np.inf  # Nothing bounds how fast a measured pattern changes with the angle.
         reach = (self.ue.radius + self.bs.radius) * self._band.scales[-1]
         return sweep_rad_per_slot(paths, slots, reach, self._band.wavelength_m)
-
-    def _sample_slots(self, start: int, stop: int) -> Array:
-        cycles = (stop - start) * self.slot_s * self._change_hz
-        wanted = SAMPLES_PER_CYCLE * cycles
-        count = int(min(max(wanted, RATE_SAMPLES[0]), RATE_SAMPLES[1], stop - start))
-        # Too few evenly spaced samples could all fall on one phase of the fading.
-        within = (np.arange(count) * GOLDEN_RATIO) % 1 if wanted > count else 0.5
-        return start + ((np.arange(count) + within) * ((stop - start) / count)).astype(int)

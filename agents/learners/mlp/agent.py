@@ -1,7 +1,6 @@
 """The MLP agent: Ktari's, which learns from one link, and a classifier trained on a site."""
 
-from collections.abc import Generator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,15 +8,17 @@ from pydantic import Field, model_validator
 
 from beamscout.agents.base import Needs
 from beamscout.agents.learners.mlp.estimator import MLPLearner
-from beamscout.agents.learners.trained.agent import SHAPED, Estimate, SiteLearning
+from beamscout.agents.learners.trained.agent import SHAPED, SiteLearning
 from beamscout.agents.learners.trained.classifier import (
     BeamClassifier,
+    NetworkOptions,
     link_inputs,
     pair_chances,
-    plenty,
+    relative_size,
     with_readings,
 )
 from beamscout.agents.learners.trained.examples import Examples
+from beamscout.agents.learners.trained.fitted_paths import FittedPaths
 from beamscout.agents.learners.trained.scaling import levels_of, site_floor
 from beamscout.agents.learners.trained.second_round import (
     MOST_LINKS,
@@ -25,15 +26,14 @@ from beamscout.agents.learners.trained.second_round import (
     second_log_chances,
     train_second_round,
 )
-from beamscout.agents.learners.trained.stand_in import StandIns
 from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.trainable import Model
 from beamscout.core.dataset import Dataset
-from beamscout.core.protocol import Decision, Probe
+from beamscout.core.protocol import Decision
 from beamscout.core.task import Task
-from beamscout.core.types import Array, Floats
+from beamscout.core.types import Floats
 
-SITE_OPTIONS = asdict(BeamClassifier())
+SITE_OPTIONS = asdict(NetworkOptions())
 """The options that the trained network shares, with its defaults."""
 BEAM_TRAINING = 1500, 128
 """The steps and the batch with shaped beams, which take longer to settle than the network alone."""
@@ -105,16 +105,13 @@ class MLP(MLPLearner, SiteLearning):
         """More sweeps earn a longer and finer training, wherever the options leave that open."""
         usual, is_shaped = BeamClassifier(), self.sounding in SHAPED
         steps, batch = BEAM_TRAINING if is_shaped else (usual.steps, usual.batch_size)
-        growth = plenty(sweeps) ** (1 / 3)
-        return BeamClassifier(
-            depth=self.depth,
-            width=self.width,
-            # A step on shaped beams costs several times as much.
-            steps=self.steps or round(steps * (growth if is_shaped else growth**2)),
-            batch_size=self.batch_size or round(batch * growth),
-            step_size=self.step_size or usual.step_size / growth,
-            device=self.device,
+        growth = relative_size(sweeps) ** (1 / 3)
+        # A step on shaped beams costs several times as much.
+        steps = round(steps * (growth if is_shaped else growth**2))
+        grown = BeamClassifier(
+            steps=steps, batch_size=round(batch * growth), step_size=usual.step_size / growth
         )
+        return replace(grown, **self.model_dump(include=set(SITE_OPTIONS), exclude_none=True))
 
     def training_settings(self, task: Task) -> dict[str, Any]:
         settings = super().training_settings(task) | {"later_slots": self.reserved_slots(task)}
@@ -140,22 +137,18 @@ class MLP(MLPLearner, SiteLearning):
         return model | train_second_round(classifier, model, examples, links, first, task)
 
     def _learn_with_shaped_beams(self, dataset: Dataset) -> Model:
-        from beamscout.agents.learners.trained.probing_beams import (
-            BeamLearning,
-            ProbingBeams,
-            widened,
-        )
+        from beamscout.agents.learners.trained.probing_beams import BeamLearning, ProbingBeams
 
         task, classifier = dataset.task, self.classifier(len(dataset))
-        slots, turn = self.first_slots(task), TURN / plenty(len(dataset))
+        slots, turn = self.first_slots(task), TURN / relative_size(len(dataset))
         repeats = -(-slots // max(1, MOST_LEARNED_READINGS // task.chains))
-        phases = widened(task, *self.site_pattern(dataset, slots // repeats))
-        beams = ProbingBeams(task, *phases, repeats, self.device)
+        ue, bs = self.site_pattern(dataset, slots // repeats)
+        beams = ProbingBeams.widened(task, ue, bs, repeats, self.device)
         floor = min(site_floor(dataset.rse), task.noise_power / 2)
         examples = Examples(dataset.rse, dataset.context, task.report, floor)
         links, codebooks = examples.first(MOST_LINKS), (task.ue.codebook, task.bs.codebook)
         sweeps = floor * np.exp(examples.levels[links.sweeps])
-        site = StandIns.fitted(sweeps, task.noise_power, *codebooks, self.fitted_paths)
+        site = FittedPaths.fitted(sweeps, task.noise_power, *codebooks, self.fitted_paths)
         turn = turn if self.turn_beamwidths is None else self.turn_beamwidths
         learning = BeamLearning(classifier, turn, learns_beams=self.sounding == "learned")
         model = learning.train(examples, links.sweeps, site, beams)
@@ -164,30 +157,18 @@ class MLP(MLPLearner, SiteLearning):
         first = levels_of(beams.read_each(site, task.rng), floor)
         return model | train_second_round(classifier, model, examples, links, first, task)
 
-    def first_probe(self, task: Task, readings: Readings) -> Generator[Probe, Array, Estimate]:
-        model, context = self.model, self.context_of(task)
-        ue, bs = model["ue"], model["bs"]
-        if self.sounding in SHAPED:
-            repeats = int(model["repeats"])
-            rse = yield Probe(np.tile(ue, (repeats, 1)), np.tile(bs, (repeats, 1, 1)))
-            readings.slots += len(rse)
-            rse = rse.reshape(repeats, -1).mean(axis=0)
+    def estimate(self, task: Task, first: Floats, readings: Readings) -> Floats:
+        levels, inputs = link_inputs(self.model, first, self.context_of(task))
+        if has_second_round(self.model) and readings.slots == task.budget:
+            found = second_log_chances(self.model, levels, inputs, readings)
         else:
-            yield from readings.take(Probe(ue, bs))
-            rse = readings.rse[ue[:, None], bs].ravel()
-        levels, inputs = link_inputs(model, rse, context)
+            found = pair_chances(self.model, inputs)
+        return np.exp(found.clip(LEAST_LOG_CHANCE))
 
-        def chances() -> Floats:
-            if has_second_round(model) and readings.slots == task.budget:
-                found = second_log_chances(model, levels, inputs, readings)
-            else:
-                found = pair_chances(model, inputs)
-            return np.exp(found.clip(LEAST_LOG_CHANCE))
-
-        return chances
-
-    def decide(self, task: Task, readings: Readings, estimate: Floats) -> Decision:
+    def decide(self, task: Task, readings: Readings, predicted: Floats) -> Decision:
+        if not self.trained:
+            return super().decide(task, readings, predicted)
         # Where readings have an error, the network has learnt how far to trust them.
         if self.keep_readings and not (task.report and task.report.error_db):
-            estimate = with_readings(estimate, readings.sounded, readings.rse)
-        return Decision(*best_pair(estimate), scores=estimate)
+            predicted = with_readings(predicted, readings.sounded, readings.rse)
+        return Decision(*best_pair(predicted), scores=predicted)

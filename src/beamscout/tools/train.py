@@ -9,12 +9,12 @@ from beamscout.agents.trainable import Trainable
 from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.core.protocol import Aligner
-from beamscout.study.analysis.export import inputs_of
 from beamscout.study.execution.training import TrainingBatch
-from beamscout.study.planning.agent_spec import explained
 from beamscout.study.planning.model_file import SavedModel, beams_of
 from beamscout.study.planning.plan import Plan, Run
 from beamscout.study.planning.user_code import temporary_imports
+from beamscout.study.planning.user_constructor import explained
+from beamscout.study.scenario.document import leaves
 from beamscout.study.scenario.file_names import is_file_key
 from beamscout.study.scenario.loading import ScenarioSource, load_scenario
 from beamscout.tools.replay import runs_of
@@ -37,7 +37,7 @@ def train(
     plan = Plan(load_scenario(scenario, overrides), trains_on_whole_file=True)
     run, output = _run_of(plan, agent), None
     if out is not None:
-        output = Output(Path(out).parent, inputs_of(plan), force)
+        output = Output(Path(out).parent, plan.input_files, force)
         output.claim(Path(out).name)
     batch, learner = TrainingBatch.of(run, 0), run.agent.learner
     try:
@@ -78,10 +78,10 @@ def train(
 
 def _is_plain(name: str, value: Any) -> bool:
     """Whether a user's option means the same on another machine."""
-    if isinstance(value, list | dict):
-        items = value.items() if isinstance(value, dict) else ((name, item) for item in value)
-        return all(_is_plain(str(key), item) for key, item in items)
-    return isinstance(value, str | int | float | None) and not is_file_key(name)
+    return all(
+        isinstance(item, str | int | float | None) and not is_file_key(key)
+        for key, item in leaves(value, name)
+    )
 
 
 def _run_of(plan: Plan, label: str) -> Run:
@@ -92,10 +92,7 @@ def _run_of(plan: Plan, label: str) -> Run:
             "and no model_file, and your own agent a method `fit(self, dataset)`"
         )
     if len({run.model_key(0) for run in runs}) > 1:
-        keys = [
-            *runs[0].record.swept,
-            *([runs[0].record.variant] if runs[0].record.variant else []),
-        ]
+        keys = filter(None, [*runs[0].record.swept, runs[0].record.variant])
         raise InputError(
             f"--agent {label}: its model changes with {', '.join(keys)}; "
             "hold that to one value with --set"

@@ -1,6 +1,6 @@
 """What the study's figures share: a panel for each group of runs, and points with intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from beamscout.report import style
+from beamscout.report.figures import scales
 from beamscout.report.grouping import spaced
 from beamscout.report.metrics import Metric
 from beamscout.report.view import Cells, Line, View
@@ -16,17 +17,14 @@ from beamscout.report.wording import cells_title, shown
 from beamscout.study.analysis.intervals import Estimate
 
 MAX_PANELS = 12
+MAX_CONDITIONS = 3
 MAX_MARKERS = 25
 CROWDED_MARKERS = 10
 """About this many stand for the points of a line that has more than `MAX_MARKERS`."""
-MAX_TICKS = 24
-LEVEL_LETTERS = 36
-"""The letters that fit side by side under a panel. Names that take more are slanted."""
-SLANTED_TICKS = 12
-"""More names than this are set upright."""
 GENIE = "genie (best pair, no cost)"
-LOG_FROM = 8
-"""An axis is logarithmic where its largest value is this many times its smallest."""
+INTERVALS = "_intervals"
+"""The label of the bars that show some. Matplotlib keeps such a label out of legends."""
+Drawing = Callable[[View, list[Line]], Figure]
 
 
 def panelled(
@@ -52,17 +50,16 @@ def panelled(
             unscored = [label for label in view.names if label in had - has]
             groups = {cells: lines for cells, lines in scored.items() if lines}
     chosen = spaced(list(groups), MAX_PANELS)
-    columns = style.columns_for(len(chosen))
-    figure, axes = style.new_figure(len(chosen), columns)
+    figure, axes = style.new_figure(len(chosen), style.columns_for(len(chosen)))
     agents = {line.run.label for cells in chosen for line in groups[cells]}
-    for place, (panel, cells) in enumerate(zip(axes, chosen, strict=True)):
+    for panel, cells in zip(axes, chosen, strict=True):
         if lines := [line for line in groups[cells] if line.run.label in view.drawn]:
             draw(panel, lines)
         style.title(panel, cells_title(cells))
-        if place >= len(chosen) - columns:
-            panel.set_xlabel(style.wrapped(labels[0]))
-        if place % columns == 0:
-            panel.set_ylabel(labels[1])
+    style.label_edges(figure, style.wrapped(labels[0]), labels[1])
+    if of is not None and of.most is None and scales.zoom(axes):
+        caption += " The y axis does not start at 0."
+    scales.heighten_for_slanted_names(figure)
     drawn = agents & view.drawn
     entries = {name: view.looks[label] for label, name in view.names.items() if label in drawn}
     if has_genie and of is not None and not np.isnan(of.of_genie(groups[chosen[0]])):
@@ -70,8 +67,25 @@ def panelled(
     style.legend(figure, entries)
     note = shown(len(chosen), len(groups), "panels, evenly spaced")
     note += shown(len(drawn), len(agents), "agents")
+    if any(bars.get_label() == INTERVALS for panel in axes for bars in panel.collections):
+        caption += " Bars are 95% intervals."
     caption += f" There is no such score for {', '.join(unscored)}." * bool(unscored)
     return style.captioned(figure, caption, note)
+
+
+def per_condition(
+    view: View, applies: Callable[[Line], bool], most: int, draw: Drawing
+) -> Iterator[Figure]:
+    """A figure for each of a few conditions, of the `most` best agents to which it `applies`."""
+    groups = [cells for cells, lines in view.conditions.items() if any(map(applies, lines))]
+    for cells in spaced(groups, MAX_CONDITIONS):
+        lines = list(filter(applies, view.conditions[cells]))
+        figure = draw(view, lines[:most])
+        if cells:
+            style.heading(figure, cells_title(cells))
+        note = shown(MAX_CONDITIONS, len(groups), "conditions, a figure each")
+        note += shown(most, len(lines), "agents")
+        yield style.captioned(figure, str(figure.get_label()), note)
 
 
 def largest_training_note(view: View) -> str:
@@ -88,28 +102,5 @@ def draw_points(
     every = len(value) // CROWDED_MARKERS if crowded and line.get("linestyle") != "none" else 1
     panel.plot(x, value, markevery=every, **look.line | line)
     alpha = line.get("alpha", 0.2 if crowded else 0.7)
-    panel.vlines(x, low, high, color=look.colour, linewidth=0.9, alpha=alpha)
-
-
-def frame_scores(panel: Axes, metric: Metric, which: str = "y") -> None:
-    """Scores start at 0, and shares end at their most."""
-    highest = getattr(panel.dataLim, f"{which}max")
-    top = metric.most or (highest if 0 < highest < np.inf else 1.0)
-    getattr(panel, f"set_{which}lim")(-0.03 * top, 1.05 * top)
-
-
-def spans_decades(values: Sequence[float]) -> bool:
-    return min(values) > 0 and max(values) >= LOG_FROM * min(values)
-
-
-def name_ticks(panel: Axes, names: Sequence[str], which: str = "x", most: int = MAX_TICKS) -> None:
-    """Categories at 0, 1, 2…, named as often as there is room for."""
-    places = range(0, len(names), -(-len(names) // most))
-    texts = [style.wrapped(names[place], 28, 2) for place in places]
-    crowded = which == "x" and len(texts) * max(map(len, texts)) > LEVEL_LETTERS
-    is_upright = len(texts) > SLANTED_TICKS
-    slant = {"rotation": 90, "ha": "center"} if is_upright else {"rotation": 35, "ha": "right"}
-    getattr(panel, f"set_{which}ticks")(
-        places, texts, **(slant if crowded else {}), **style.LITERAL
-    )
-    getattr(panel, f"set_{which}lim")(-0.5, len(names) - 0.5)
+    label = INTERVALS if np.isfinite(low).any() else ""
+    panel.vlines(x, low, high, color=look.colour, linewidth=0.9, alpha=alpha, label=label)

@@ -9,38 +9,25 @@ import pandas as pd
 
 from beamscout.core.errors import InputError, suggestion
 from beamscout.report.choice import Names, Where, chosen_runs, listed, where_note
+from beamscout.report.headings import SCORES
 from beamscout.report.journal.latex_table import Column, tables
 from beamscout.report.leaderboard import ranking_of
-from beamscout.report.metrics import METRICS, ON_REQUEST
 from beamscout.report.standings import Board
-from beamscout.report.view import View
+from beamscout.report.view import View, estimate_in
 from beamscout.report.wording import cell_text, key_label
 from beamscout.study.analysis.results import Results
 from beamscout.study.storage.record import Cell
 
 TABLES = "summary", "leaderboard"
-DECIMALS = {"%": 1, "dB": 1, "slots": 1, "rounds": 1, "per trial": 1}
-FORMS = {
-    **{
-        metric.column: (
-            metric.label,
-            100 if metric.unit == "%" else 1,
-            DECIMALS.get(metric.unit, 2),
-        )
-        for metric in (*METRICS, *ON_REQUEST)
-    },
-    **{f"top{k}": (f"Top-{k} (%)", 100, 1) for k in (1, 2, 3, 5)},
-    "hit_rate": ("Hit rate (%)", 100, 1),
-    "effective_rate": ("Rate (bit/s/Hz)", 1, 2),
-    "rate_vs_exhaustive": ("Rate ÷ exhaustive", 1, 2),
-    "slots": ("Slots", 1, 1),
-    "rounds": ("Rounds", 1, 1),
-    "omega90": ("Ω90 (slots)", 1, 1),
-    "rank": ("Rank", 1, 0),
-    "best_hit_rate": ("Best hit rate (%)", 100, 1),
-    "best_hit_slots": ("Slots at the best hit rate", 1, 1),
+FORMS = SCORES | {
+    "overhead_saved": ("Overhead saved", ".1%"),
+    "confidence": ("Stated confidence", ".1%"),
+    "omega90": ("Ω90 (slots)", ",.1f"),
+    "best_hit_rate": ("Best hit rate", ".1%"),
+    "best_hit_slots": ("Slots at the best hit rate", ",.1f"),
+    "rank": ("Rank", ",.0f"),
 }
-"""A column's title, the factor that gives its unit, and its decimals."""
+"""The page's headings and formats, and those of the scores that its summary leaves out."""
 ON_REQUEST_ONLY = "rank", "rounds", "agent_ms", "best_hit_slots", "trials"
 """Without the columns that start so, a leaderboard fits across one page."""
 NO_LEADERBOARD = "there is no leaderboard, as no agent ran with several budgets or options"
@@ -108,13 +95,13 @@ def _latex(contents: Contents, columns: list[str], where: Where, name: str) -> s
 
 
 def _summary(board: Board) -> Contents:
-    lines, names = board.lines, View(board.results, [line.run for line in board.lines]).names
+    lines, names = board.lines, View(board.results, board.runs).names
     keys = {key: [line.run.swept[key] for line in lines] for axis in board.axes for key in axis}
     keys["agent"] = [names[line.run.label] for line in lines]
     if any(line.run.variant for line in lines):
         keys["variant"] = [line.run.variant.replace("=None", "=null") for line in lines]
     rows = pd.DataFrame([line.scores for line in lines]).drop(columns=board.results.run_keys)
-    runs, trials = [line.run for line in lines], rows["trials"].unique()
+    runs, trials = board.runs, rows["trials"].unique()
     defaults = ["trials"] * (len(trials) > 1) + ["failed"] * bool(rows["failed"].any())
     defaults += ["slots", "hit_rate", "effective_rate"]
     defaults += ["top1", "top3", "top5"] * any(run.training_sweeps for run in runs)
@@ -149,19 +136,17 @@ def _scores(rows: pd.DataFrame, name: str) -> Column:
     is_whole = (values.dropna() % 1 == 0).all()
     # A score within a cap on the rounds, such as `omega90_3_rounds`, has that score's form.
     score, *cap = re.split(r"_(\d+_rounds?)$", name)
-    title, factor, decimals = FORMS.get(score, (plain, 1, 0 if is_whole else None))
+    title, form = FORMS.get(score, (plain, ",.0f" * bool(is_whole)))
+    title += " (%)" * form.endswith("%")
     title += f", {cap[0].replace('_', ' ')}" if cap and score in FORMS else ""
 
     def number(value: float) -> str:
-        form = ".3g" if decimals is None and abs(value) < 100 else f",.{decimals or 0}f"
-        return format(factor * value, "z" + form).replace("inf", "∞").replace("-", "−")
+        text = format(value, "z" + (form or (".3g" if abs(value) < 100 else ",.0f")))
+        return text.removesuffix("%").replace("inf", "∞").replace("-", "−")
 
-    blank = [math.nan] * len(rows)
-    ends = (rows.get(f"{name}_{end}", blank) for end in ("low", "high"))
-    cells = [
-        "–"
-        if math.isnan(value)
-        else number(value) + ("" if math.isnan(low) else f" [{number(low)}, {number(high)}]")
-        for value, low, high in zip(values, *ends, strict=True)
-    ]
-    return Column(title, cells)
+    def cell(row: dict[str, Any]) -> str:
+        value, low, high = estimate_in(row, name)
+        interval = "" if math.isnan(low) else f" [{number(low)}, {number(high)}]"
+        return "–" if math.isnan(value) else number(value) + interval
+
+    return Column(title, [cell(row) for row in rows.filter(like=name).to_dict("records")])

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from beamscout.agents.base import Agent
@@ -15,10 +16,10 @@ from beamscout.study.planning import sweep
 from beamscout.study.planning.agent_entry import agent_spec
 from beamscout.study.planning.agent_spec import AgentSpec
 from beamscout.study.planning.key_use import KeyUse
-from beamscout.study.planning.setups import Setups, described
+from beamscout.study.planning.setups import Setups
 from beamscout.study.planning.training_set import TrainingSet, training_set
 from beamscout.study.planning.user_code import UserClass
-from beamscout.study.scenario.document import Document, Key
+from beamscout.study.scenario.document import Document, Key, described
 from beamscout.study.scenario.entries import agent_entries, entry_label
 from beamscout.study.scenario.loading import Scenario, StudySettings
 from beamscout.study.scenario.overrides import set_keys
@@ -86,6 +87,11 @@ class Plan:
             self._leave_out_unfit_defaults()
         self._check_rows(sum(run.record.rows for run in self.runs))
 
+    @property
+    def input_files(self) -> list[Path]:
+        """The scenario's file, and every file that it names."""
+        return [*self.scenario.files, *map(Path, self.inputs)]
+
     def _leave_out_unfit_defaults(self) -> None:
         """Of the scenario too, so that its resolved form runs again."""
         for label, reason in self._unfit_defaults.items():
@@ -134,18 +140,12 @@ class Plan:
         self, point: Document, number: int, choice: sweep.Choice, index: int, variant: sweep.Choice
     ) -> Run:
         at, label = ("agents", index), entry_label(agent_entries(point)[index])
-        if variant.settings:
-            point = point.without()
-            own = f"agents.{label}."
-            set_keys(
-                point, [(k if _is_setup_key(k) else own + k, v, p) for k, v, p in variant.settings]
-            )
+        point = _with_variant(point, label, variant)
         entry = agent_entries(point)[index]
         setup, world = self._setups.at(point)
         agent = self._agent(entry, point, index)
-        self._key_use.note(
-            setup, point, [*choice.cells, *variant.cells], agent.learner.needs_training
-        )
+        learner = agent.learner
+        self._key_use.note(setup, point, [*choice.cells, *variant.cells], learner.needs_training)
         built = agent.sample()
         budget = setup.budget_for(built)
         task = setup.task(Streams(0, 0), budget)
@@ -153,19 +153,11 @@ class Plan:
             if not self._is_default(entry, point):
                 raise point.error(at, f"'{label}' cannot run here: {reason}")
             self._unfit_defaults[label] = reason
-        learner = agent.learner
         training = self._training(setup, point) if learner.needs_training else None
-        if (
-            training
-            and learner.uses_context
-            and training.source.channel.context_size != setup.channel.context_size
-        ):
-            raise point.error(
-                at, f"'{label}' uses context, so training.channel needs the same kind"
-            )
-        sweeps = (
-            training.mean_sweeps if training else learner.saved and learner.saved.about["sweeps"]
-        )
+        if training and learner.uses_context and not _has_same_context(training.source, setup):
+            cause = f"'{label}' uses context, so training.channel needs the same kind"
+            raise point.error(at, cause)
+        saved_sweeps = learner.saved.about["sweeps"] if learner.saved else None
         deciding = [world, training and training.key, agent.identity, self._twin_number(agent)]
         record = RunRecord(
             key=digest([code_identity(), deciding, budget]),
@@ -175,7 +167,7 @@ class Plan:
             variant=", ".join(f"{key}={cell}" for key, cell in variant.cells.items()),
             agent=agent.short_name,
             options=json.loads(json.dumps(agent.portable_entry, default=repr)),
-            trials=_trials(entry, point, at) or setup.channel.link_count or DRAWN_TRIALS,
+            trials=trial_count(setup, point, entry, at),
             blocks=setup.timing.blocks,
             users=setup.users,
             budget_slots=budget,
@@ -183,7 +175,7 @@ class Plan:
             block_slots=setup.timing.block_slots,
             slot_us=setup.timing.slot_us,
             is_exhaustive=is_exhaustive(built),
-            training_sweeps=sweeps,
+            training_sweeps=training.mean_sweeps if training else saved_sweeps,
             has_rate=setup.channel.has_rate,
             links_in_file=setup.channel.link_count,
         )
@@ -234,15 +226,28 @@ def _distinct_entries(point: Document) -> list[dict[str, Any]]:
     return entries
 
 
+def _with_variant(point: Document, label: str, variant: sweep.Choice) -> Document:
+    """The point with one setting of an agent's `vary`, whose keys are its own or the setup's."""
+    if not variant.settings:
+        return point
+    varied, own = point.without(), f"agents.{label}."
+    set_keys(varied, [(k if _is_setup_key(k) else own + k, v, p) for k, v, p in variant.settings])
+    return varied
+
+
+def _has_same_context(first: Setup, second: Setup) -> bool:
+    return first.channel.context_size == second.channel.context_size
+
+
 def _variants(entry: dict[str, Any], document: Document, index: int) -> list[list[sweep.Choice]]:
     return sweep.axes(entry.get("vary") or {}, document, ("agents", index, "vary"))
 
 
-def _trials(entry: dict[str, Any], point: Document, at: Key) -> int | None:
-    """The entry's own number of trials, or else the sweep point's."""
+def trial_count(setup: Setup, point: Document, entry: dict[str, Any], at: Key = ()) -> int:
+    """The entry's own number of trials, or else the sweep point's, or else the channel's."""
     section, at = (entry, at) if "trials" in entry else (point.data, ())
-    given = {"trials": section["trials"]} if "trials" in section else {}
-    return validated(StudySettings, given, point, at).trials
+    stated = validated(StudySettings, {"trials": section.get("trials")}, point, at).trials
+    return stated or setup.channel.link_count or DRAWN_TRIALS
 
 
 def _is_setup_key(dotted: str) -> bool:

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures.panels import MAX_PANELS, draw_points, frame_scores, panelled
+from beamscout.report.figures.panels import MAX_PANELS, draw_points, panelled
+from beamscout.report.figures.scales import frame_scores
 from beamscout.report.grouping import grouped, spaced
 from beamscout.report.metrics import HIT_RATE
 from beamscout.report.standings import CAPS, Board, Freedoms, Standing
@@ -40,7 +41,7 @@ def _omega90_figure(board: Board) -> Figure:
     links = spaced(list(board.standings), MAX_PANELS)
     groups = grouped((x for x in board.freedoms if x in board.drawn), board.freedoms.__getitem__)
     rows = [row for group, labels in groups.items() for row in (group, *labels)]
-    caps = [*(cap for cap in CAPS if cap < max(board.most_rounds.values())), None]
+    caps = [*(cap for cap in CAPS if any(x.most_rounds > cap for x in board.lines)), None]
     plot_inches = 2.3 if len(links) > 1 else 4.1
     size = (0.6 + plot_inches + COLUMN_INCHES * len(caps), 0.9 + ROW_INCHES * len(rows))
     room = COLUMN_INCHES * len(caps) / plot_inches
@@ -69,11 +70,13 @@ def _omega90_figure(board: Board) -> Figure:
                 _draw_standing(panel, places[label], standing, board.looks[label].colour, most)
                 _write_standing(panel, places[label], standing, ranked, columns)
         style.title(panel, cells_title(cells))
-    for panel in axes[-3:]:
-        panel.set_xlabel(f"Ω90: slots for {TARGET:.0%} hits")
-    note = "Bars are 95% intervals, with an arrow if open-ended. Bold: first among its kind.\n"
+    style.label_edges(figure, f"Ω90: slots for {TARGET:.0%} hits")
+    lows = [x.within(None)[1] for cells in links for x in board.standings[cells]]
+    note = "" if np.isnan(lows).all() else "Bars are 95% intervals, with an arrow if open-ended. "
+    note += "Bold: first among its kind.\n"
     if len(caps) > 1:
-        note += "Columns: the rounds allowed. A square marks one round, and a diamond three.\n"
+        note += "Columns: the rounds allowed. A square marks one round"
+        note += ", and a diamond three.\n" if len(caps) > 2 else ".\n"
     note += f"Hollow: short of {TARGET:.0%}, shown at its best run. "
     note += shown(len(links), len(board.standings), "panels, evenly spaced")
     caption = f"The fewest mean slots at which {TARGET:.0%} of trials hit, by what agents used."

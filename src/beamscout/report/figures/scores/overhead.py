@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from beamscout.report import style
-from beamscout.report.figures import panels
+from beamscout.report.figures import panels, scales
 from beamscout.report.grouping import grouped
 from beamscout.report.keys import is_budget
 from beamscout.report.metrics import Metric
@@ -26,9 +26,7 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
     choices = view.swept_keys - view.condition_keys
     budgets = {key for axis in view.axes if any(map(is_budget, axis)) for key in axis} & choices
     fixed = view.condition_keys | (choices - budgets if budgets else set())
-    groups = grouped(
-        (x for x in view.fully_trained if metric.is_known(x.run)), lambda line: line.at(fixed)
-    )
+    groups = grouped(view.fully_trained, lambda line: line.at(fixed))
     label, words = COSTS[cost]
     caption = metric.caption(words) + panels.largest_training_note(view)
     if any(_has_settings(own) for lines in groups.values() for own in by_agent(lines).values()):
@@ -36,7 +34,7 @@ def against_cost(view: View, metric: Metric, cost: str) -> Figure:
             " Where an agent has several settings, its line joins those that no cheaper one beats"
             " on hit rate, and the rest are faint."
         )
-    is_log = panels.spans_decades(
+    is_log = scales.spans_decades(
         _spent(list(filter(metric.is_scored, view.lines)) or view.lines, cost)
     )
     draw = partial(_draw, view, metric, cost, is_log)
@@ -57,10 +55,10 @@ def _draw(
             panels.draw_points(
                 panel, _spent(rest, cost), metric.of_each(rest), look, linestyle="none", alpha=0.25
             )
-        if own[0].is_exhaustive and len(own) == 1:
+        if own[0].run.is_exhaustive and len(own) == 1:
             _level(panel, metric.of(own[0])[0], look)
     _level(panel, metric.of_genie(lines), style.GENIE)
-    panels.frame_scores(panel, metric)
+    scales.frame_scores(panel, metric)
     if is_log:
         style.log_scale(panel, "x")
     else:
