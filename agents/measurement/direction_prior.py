@@ -7,6 +7,8 @@ from beamscout.core.types import Floats
 
 ENDFIRE_SHARE = 0.5
 """This share of the prior is uniform in azimuth. The rest is uniform in the direction cosine."""
+ELEVATION_SPREAD = 0.25
+"""The standard deviation of the vertical cosine of paths near the horizon, which is about 15°."""
 ALIASES = np.arange(-2, 3)
 """The grating lobes that share a prior. These are all of them, up to a spacing of one
 wavelength."""
@@ -22,6 +24,18 @@ def azimuth_weight(y: Floats, step: float, spacing: float) -> Floats:
     edges = np.arcsin(np.clip([aliases - step / 2, aliases + step / 2], -1, 1))
     density = (edges[1] - edges[0]).sum(axis=0) / step
     return 1 - ENDFIRE_SHARE + ENDFIRE_SHARE * density / density.mean()
+
+
+def elevation_weight(z: Floats, spacing: float) -> Floats:
+    """How likely a path is at each of the evenly spaced cosines `z`, against a mean of 1.
+
+    Paths over the ground keep near the horizon. A panel may be tilted, so half the prior is flat.
+
+    >>> elevation_weight(np.array([-1, -0.5, 0, 0.5]), spacing=0.5).round(1)
+    array([0.5, 0.7, 2.1, 0.7])
+    """
+    density = np.exp(-(((z + ALIASES[:, None] / spacing) / ELEVATION_SPREAD) ** 2) / 2).sum(axis=0)
+    return (1 + density / density.mean()) / 2
 
 
 def beam_prior(codebook: Codebook) -> Floats:

@@ -1,8 +1,9 @@
 """The beams to sound, chosen from the budget and the arrays alone.
 
 A *look* splits each end's bins (see `measurement.direction_grid`) into classes, and reads every UE
-class with every BS class. A class's beam has a narrow lobe on each of its bins. So one reading of
-each look has the gain of both beams, and the classes that read high spell a path's direction.
+class with every BS class. The BS shifts its classes for each of the UE's. A class's beam has a narrow
+lobe on each of its bins. So one reading of each look has the gain of both beams, and the classes
+that read high spell a path's direction.
 """
 
 import math
@@ -12,7 +13,7 @@ from scipy.fft import fft2, ifft2
 from scipy.optimize import linear_sum_assignment
 
 from beamscout.core.array import AntennaArray
-from beamscout.core.types import Complexes, Ints
+from beamscout.core.types import Bools, Complexes, Ints
 
 LEAST_CLASSES = 3
 """The UE's fewest classes. With two, a path between neighbouring bins reads alike in both."""
@@ -42,8 +43,12 @@ def coded_beams(
     bs_code = bin_classes(bs.elements, [turns * chains for _, turns in sizes], rng)
     ue_beams, bs_beams = [], []
     for (classes, turns), ue_class, bs_class in zip(sizes, ue_code, bs_code, strict=True):
-        ue_beams.append(class_beams(ue, ue_class, np.arange(classes).repeat(turns), rng))
-        bs_beams.append(class_beams(bs, bs_class, np.arange(classes * turns * chains), rng))
+        ue_members = ue_class == np.arange(classes)[:, None]
+        ue_beams.append(class_beams(ue, ue_members.repeat(turns, axis=0), rng))
+        # A path between two UE bins is heard in two classes, which then tell different things.
+        bs_members = bs_class == np.arange(turns * chains)[:, None]
+        shifted = [np.roll(bs_members, n, axis=1) for n in rng.integers(bs.elements, size=classes)]
+        bs_beams.append(class_beams(bs, np.concatenate(shifted), rng))
     return np.concatenate(ue_beams), np.concatenate(bs_beams).reshape(slots, chains, -1)
 
 
@@ -100,17 +105,14 @@ def bin_classes(bins: int, classes: list[int], rng: np.random.Generator) -> Ints
     return code
 
 
-def class_beams(
-    array: AntennaArray, bin_class: Ints, turns: Ints, rng: np.random.Generator
-) -> Complexes:
-    """A beam for each of `turns`, which go round the classes: (turns, elements).
+def class_beams(array: AntennaArray, members: Bools, rng: np.random.Generator) -> Complexes:
+    """A beam for each row of `members`, which marks the bins of a class: (rows, elements).
 
     The weights' DFT is the pattern at the bins. Gerchberg and Saxton's projections (Optik 35, 1972)
     alternate between equal amplitudes on the class's bins and equal moduli on the elements. Each
     beam starts from its own random phases, so two beams of one class differ between the bins.
     """
-    wanted = bin_class == (turns % (bin_class.max() + 1))[:, None]
-    wanted = wanted.reshape(-1, array.rows, array.columns).astype(np.float32)
+    wanted = members.reshape(-1, array.rows, array.columns).astype(np.float32)
     weights = np.exp(2j * np.pi * rng.random(wanted.shape)).astype(np.complex64)
     pattern = fft2(weights)
     for _ in range(PROJECTIONS):
@@ -118,7 +120,7 @@ def class_beams(
         pattern = fft2(weights)
         wanted /= (np.abs(pattern) + 1) ** LEVELLING
         wanted /= wanted.max(axis=(1, 2), keepdims=True)
-    return weights.reshape(len(turns), -1) * array.steering(-1.0, -1.0)
+    return weights.reshape(len(members), -1) * array.steering(-1.0, -1.0)
 
 
 def _unit(values: Complexes) -> Complexes:

@@ -26,7 +26,7 @@ class CodedOptions(Options):
     degrees_of_freedom: float = Field(8.0, ge=1, le=1000)
     """Those of the Student's t distribution of a reading's error. With fewer, readings that the
     model cannot explain count for less."""
-    candidates: int = Field(8, ge=1, le=64)
+    candidates: int = Field(16, ge=1, le=64)
     """The most directions that are tried for a new path."""
     effort: int = Field(4000, ge=1, le=100_000)
     """Fewer directions are tried where their number, times the readings and the paths, would

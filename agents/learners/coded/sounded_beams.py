@@ -7,7 +7,7 @@ along each axis that has more than one element.
 import numpy as np
 
 from beamscout.agents.measurement.direction_grid import DirectionGrid
-from beamscout.agents.measurement.direction_prior import azimuth_weight
+from beamscout.agents.measurement.direction_prior import azimuth_weight, elevation_weight
 from beamscout.core.array import AntennaArray
 from beamscout.core.types import Bools, Complexes, Floats
 
@@ -33,6 +33,7 @@ class SoundedBeams:
         """Each beam's gain at each point, (beams, points)."""
         step = 1 / (grid.shape[1] * array.spacing)
         density = azimuth_weight(grid.directions[:, 1], step, array.spacing) / array.elements
+        density *= elevation_weight(grid.directions[:, 0], array.spacings[0])
         self.log_prior = np.log(density, dtype=np.float32)
         """The log of the prior probability of a bin, at each point."""
         positions = (np.argwhere(np.ones(sizes)) - (sizes - 1) / 2) / sizes
