@@ -34,14 +34,9 @@ def undetected_among(
 
 
 def growth_needed(
-    energies: Energies,
-    weights: Floats,
-    snr: float,
-    most: float,
-    risk: float,
-    parameters: Parameters,
+    energies: Energies, weights: Floats, snr: float, most: float, parameters: Parameters
 ) -> float:
-    """By what share, up to `most`, exploration must grow to leave a path undetected at `risk`.
+    """By what share, up to `most`, exploration must grow for a path to be detected as `risk` asks.
 
     The path may lie in any direction, and gives its best pair this `snr`.
     """
@@ -51,8 +46,8 @@ def growth_needed(
     while True:
         grown = deflection * min((1 + growths[0]) ** parameters.growth_power, 1 / LEAST_NORM)
         undetected.insert(0, float(ue.prior @ np.exp(np.maximum(-grown, NEGLIGIBLE)) @ bs.prior))
-        if undetected[0] <= risk or growths[0] == most:
-            return float(np.interp(risk, undetected, growths))
+        if undetected[0] <= parameters.risk or growths[0] == most:
+            return float(np.interp(parameters.risk, undetected, growths))
         growths.insert(0, min(2 * growths[0] or parameters.growth, most))
 
 

@@ -81,5 +81,4 @@ class Parameters(Options):
     cluster_bins: int = Field(21, ge=1, le=4096)
     """The beamwidths around its strongest ray that a cluster is taken to cover."""
     cluster_range: float = Field(20.0, ge=0, le=1e6)
-    """A cluster whose strongest known ray is this many times below the best reading is ignored.
-    Each path above that level, from the third on, also lowers the `risk`."""
+    """A cluster whose strongest known ray is this many times below the best reading is ignored."""

@@ -108,21 +108,9 @@ class Search:
         most = max(
             parameters.growth, math.sqrt(2 * price / explored), self._even_factor(explored) - 1
         )
-        growth = growth_needed(
-            energies, self.model.weights, best, most, self._risk(best), parameters
-        )
+        growth = growth_needed(energies, self.model.weights, best, most, parameters)
         least = parameters.batch_per_feedback * self.task.feedback_slots
         return math.ceil(max(growth * explored, least)) if growth else 0
-
-    def _risk(self, best: float) -> float:
-        """`risk`, or less if several paths beside the strongest come near the SNR `best`.
-
-        Such a link is likelier to hold one more. The root tempers that, because many of those paths
-        are rays of one cluster, which has its own search.
-        """
-        peaks = (path.peak.snr for path in self.model.paths)
-        others = sum(peak * self.parameters.cluster_range > best for peak in peaks) - 1
-        return self.parameters.risk / math.sqrt(max(others, 1))
 
     def _even_factor(self, slots: float) -> float:
         """The growth in each round that takes these slots to the budget, with a round to spare."""

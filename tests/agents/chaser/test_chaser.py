@@ -134,7 +134,7 @@ def test_exploring_stops_where_random_paths_go_undetected_at_the_stated_risk(bea
     energies = Energies.of(codebook, codebook, pairs, np.ones(len(pairs)), Noise(1, 64))
 
     def growth(risk):
-        return growth_needed(energies, np.full(len(pairs), 64.0), snr, 16, risk, Chaser())
+        return growth_needed(energies, np.full(len(pairs), 64.0), snr, 16, Chaser(risk=risk))
 
     missed = simulated_miss_rate(codebook, pairs, snr, rng)
     assert 0.05 < missed < 0.7
