@@ -1,9 +1,9 @@
 """The beams to sound, chosen from the budget and the arrays alone.
 
 A *look* splits each end's bins (see `measurement.direction_grid`) into classes, and reads every UE
-class with every BS class. The BS shifts its classes for each of the UE's. A class's beam has a narrow
-lobe on each of its bins. So one reading of each look has the gain of both beams, and the classes
-that read high spell a path's direction.
+class with every BS class. The BS shifts its classes for each of the UE's. A class's beam has a
+narrow lobe on each of its bins. So one reading of each look has the gain of both beams, and the
+classes that read high spell a path's direction.
 """
 
 import math

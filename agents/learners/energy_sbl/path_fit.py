@@ -50,11 +50,11 @@ class PathFit:
         curved = None if is_sparse and self._matches(found) else self._curved_path()
         if is_sparse and not curved:
             return [entry.path for entry in found]
-        lobe = nothing
+        lobe = curved.snr if curved else nothing
         if curved:
             # Plane waves would explain what is left of a wide lobe by far stronger paths between
             # the readings.
-            lobe, self._strongest = curved.snr, self.energies.best
+            self._strongest = self.energies.best
         tolerance = Tolerance(*options.rich_errors)
         found = self._add(tolerance, options.rich_log_odds, options.max_paths - bool(curved), lobe)
         found = self._refit(found, tolerance, options.rich_log_odds, lobe)
