@@ -46,11 +46,11 @@ agents:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence:
         [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 4, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
   - agent: scout
-    trials: 300
+    trials: 400
     confirm: false
     vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.6], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
+        [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.65], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
 
 cases:
   reference, 0 dB: {link.snr_db: 0}
@@ -66,7 +66,7 @@ cases:
     agents.chaser.vary:
       budget.rounds, budget.slots, risk: [[null, 4096, 0.35], [null, 4096, 0.2], [3, 300, 0.25]]
     agents.compressive.vary: {budget.slots: [200, 400]}
-    agents.sbl-coded.vary: {budget.slots: [50, 70]}
+    agents.sbl-coded.vary: {budget.slots: [42, 50, 70]}
     agents.correlated_sbl.vary: {link.receiver: [complex], budget.slots: [12, 32]}
     agents.hierarchical.vary:
       rounds, ue_sectors, bs_sectors, keep_first, keep:
@@ -76,7 +76,7 @@ cases:
         [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 8, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 410, 0.97], [1, 50, 0.9999], [1, 70, 0.9999]]
+        [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 18, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
 
   reference, −20 dB:
     link.snr_db: -20
@@ -102,10 +102,10 @@ cases:
         [[null, 32, 4, 16, 2], [null, 32, 4, 20, 2], [null, 16, 8, 20, 2], [3, 16, 8, 16, 2], [3, 16, 8, 24, 2]]
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience: [[32, 16, 0.999, 16]]
-    agents.scout.trials: 200
+    agents.scout.trials: 300
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.8], [null, 410, 0.9], [3, 1024, 0.99], [1, 700, 0.9999]]
+        [[null, 410, 0.83], [null, 410, 0.9], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
 
   clustered, 0 dB:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
@@ -130,10 +130,10 @@ cases:
     agents.hiepm.trials: 100
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence: [[16, 8, 0.99]]
-    agents.scout.trials: 150
+    agents.scout.trials: 300
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.85], [null, 410, 0.94], [3, 410, 0.97], [1, 100, 0.9999]]
+        [[null, 410, 0.85], [null, 410, 0.94], [3, 48, 0.9999], [3, 63, 0.9999], [1, 100, 0.9999]]
 
   Munich, 0 dB: &munich
     channel: {model: paths, file: munich_paths.csv}
@@ -161,7 +161,7 @@ cases:
     agents.scout.trials: 200
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 103, 0.8], [null, 103, 0.94], [3, 103, 0.8], [3, 103, 0.97], [1, 18, 0.9999], [1, 26, 0.9999]]
+        [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
 
   Munich, 10° phase errors:
     <<: *munich

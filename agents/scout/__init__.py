@@ -1,8 +1,9 @@
 """`scout`: Bayesian search with shaped beams.
 
-Start at `search`, which is the loop of one alignment. The model is in `prior` and `likelihood`,
-`sampler` draws from its posterior, `hit_probability` turns those samples into an answer, and
-`planner` chooses the next round. `parameters` holds every tuned number.
+Start at `search`, which is the loop of one alignment. The model of a few rays is in `prior` and
+`likelihood`, `sampler` draws from its posterior, and `hit_probability` turns those samples into an
+answer. `power_map` is the model of many rays. `planner` chooses the next round under either, and
+`parameters` holds every tuned number.
 """
 
 from pydantic import Field
@@ -19,8 +20,9 @@ class Scout(Agent):
     """Keep a posterior over the channel's rays, and sound the beams that say most about the best
     codebook pair.
 
-    The rays may be lone paths or clusters, on linear or planar arrays. Given the readings `y`, the
-    answer is the codebook pair `b` with the highest probability of a hit,
+    Where the rays are too many, it keeps a map of the pairs' powers instead. The arrays may be
+    linear or planar. Given the readings `y`, the answer is the codebook pair `b` with the highest
+    probability of a hit,
 
         P(SNR(b) is within 1 dB of the best pair's SNR | y)
 

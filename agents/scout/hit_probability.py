@@ -7,7 +7,7 @@ import numpy as np
 from beamscout.agents.scout.compiled import amplitude_variance, f32, inlined, kernel, normal
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.pattern_tables import CELLS_PER_PATCH, PatternTables
-from beamscout.agents.scout.prior import COHERENCE, GAIN, PATTERN_ERROR, Particles
+from beamscout.agents.scout.prior import COHERENCE, GAIN, IS_DETECTED, PATTERN_ERROR, Particles
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
@@ -19,7 +19,6 @@ class _Model(NamedTuple):
     particles: Particles
     tables: PatternTables
     sounded: Floats
-    strongest_rays: float
     least_share: float
     model_error: float
     noise_sigmas: float
@@ -60,9 +59,10 @@ class HitProbability:
         listed, shares = listed[order], snr[order] / best
         self.pairs, self.chance = pairs[listed], float(chances[order[0]])
         """The shortlist, with the answer first, and the answer's probability of a hit."""
+        self.answer = int(self.pairs[0])
         self.regret = float(1 - rates[order[0]] / np.log1p(best).sum())
         """The share of the best pair's expected rate that the answer loses."""
-        self.is_sounded = self.pairs[0] in sounded[0]
+        self.is_sounded = self.answer in sounded[0]
         self.confidence = self.chance * (1 if self.is_sounded else parameters.unsounded_trust)
         """That probability, discounted if the answer has never been sounded."""
 
@@ -70,6 +70,8 @@ class HitProbability:
         good = shares >= (max(least, shares[0].mean()) if for_rate else least)
         self.is_good = good[0]
         """Whether the answer is good enough in each particle."""
+        self.is_hidden = ~good[0] & (particles.rays[self.targets][:, IS_DETECTED] == 0)
+        """Whether, in each particle, it loses to a ray that no reading has detected."""
         self.classes = np.where(good.any(axis=0), listed[good.argmax(axis=0)], classes[:size])
         """Each particle's class: the first listed pair that is good enough, or else its best."""
 
@@ -92,7 +94,7 @@ def _evaluate(model: _Model, pairs: Ints, found: Ints, snr: Floats) -> None:
         for i in range(snr.shape[1]):
             snr[k, i] = _pair_snr(model, i, ue, bs)
     for i in range(len(found)):
-        for r in range(min(particles.counts[i, 1], int(model.strongest_rays))):
+        for r in range(particles.counts[i]):
             if peak * particles.rays[i, r, GAIN] < model.least_share * snr[0, i]:
                 break
             bs_patch = _patch(model, np.int64(1), particles.cells[i, r])
@@ -130,7 +132,7 @@ def _pair_snr(model: _Model, i: int, ue: int, bs: int) -> float:
     particles, tables, sounded = model.particles, model.tables, model.sounded
     gains, starts, cells = tables.gains, tables.codebook_starts, particles.cells[i]
     snr = squares = leak = precision = weighted = f32(0)
-    for r in range(particles.counts[i, 1]):
+    for r in range(particles.counts[i]):
         at_ue = gains[np.uint64(starts[0, ue] + cells[r, 0])]
         at_ue *= gains[np.uint64(starts[1, ue] + cells[r, 1])]
         at_bs = gains[np.uint64(starts[2, bs] + cells[r, 2])]

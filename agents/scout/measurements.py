@@ -25,6 +25,8 @@ class Measurements:
         self.tables = tables_of(task.ue.codebook, task.bs.codebook, self.band, parameters)
         self.count = self.slots = self.rounds = 0
         """The readings, slots and rounds so far."""
+        self.opening = 0
+        """The readings of the first round, whose sectors share all directions among them."""
         self.sounded = np.zeros((3, 0), f32)
         """For each reading of a codebook pair: the pair, the root of its SNR, and its precision."""
         self.first_row = np.append(0, np.cumsum(self.tables.cells))
@@ -45,6 +47,7 @@ class Measurements:
         task, parameters = self.task, self.parameters
         energies, sigmas = rse.ravel() / task.noise_power, parameters.noise_sigmas
         if not self.rounds:
+            self.opening = len(energies)
             # A link that is too strong for the prior is treated as a weaker one.
             highest = 10 ** ((parameters.gain_db + sigmas * parameters.gain_deviation_db) / 10)
             self._attenuation = max(1.0, energies.mean() / highest)

@@ -52,6 +52,8 @@ class PatternTables(NamedTuple):
     """The step of width that covers each axis's whole period, (4,)."""
     codebook_starts: Ints
     """The starts of the codebooks' beams, (4, beams)."""
+    centres: Ints
+    """The cells in which those beams peak, (4, beams)."""
     codebook_sizes: Ints
     """The number of beams at the UE and at the BS."""
     best_beams: Ints
@@ -87,6 +89,15 @@ def kronecker_factors(weights: Complexes, array: AntennaArray) -> tuple[Complexe
     return along_z[:, :, 0], along_y[:, 0] * strengths[:, :1]
 
 
+def gaps(places: Floats) -> Floats:
+    """The distances between some directions at one end, the short way round, along each axis.
+
+    The directions are (2, n) and the distances are (2, n, n), both as shares of a period.
+    """
+    offsets = np.subtract(places[:, :, None], places[:, None], dtype=np.float32)
+    return abs(offsets - np.rint(offsets))
+
+
 def can_tabulate(codebook: Codebook, array: AntennaArray) -> bool:
     """Whether a pattern of its own for each of these beams fits in memory."""
     return codebook.size * CELLS_PER_BIN * max(array.rows, array.columns) <= MOST_TABULATED
@@ -116,16 +127,18 @@ def tables_of(ue: Codebook, bs: Codebook, band: float, chosen: ScoutParameters) 
         shaped[axis, shape, step] = store(np.tile(gain, 2)) + len(gain)
         peaks[axis, shape, step] = gain.max()
 
-    starts = np.zeros((AXES, max(ue.size, bs.size)), np.int64)
+    starts, centres = np.zeros((2, AXES, max(ue.size, bs.size)), np.int64)
     for first, codebook, array in ((0, ue, ue.array), (2, bs, bs.array)):
         beams = np.arange(codebook.size)
         if (band or codebook.table is not None) and can_tabulate(codebook, array):
             for axis, weights in enumerate(kronecker_factors(codebook.weights, array), first):
-                starts[axis, beams] = store(axis_gains(weights, band)) + beams * cells[axis]
+                gains = axis_gains(weights, band)
+                centres[axis, beams] = gains.argmax(axis=1)
+                starts[axis, beams] = store(gains) + beams * cells[axis]
         else:
             for axis, line in enumerate(np.divmod(beams, codebook.shape[1]), first):
-                cosines = codebook.axis_cosines[axis - first][line]
-                starts[axis, beams] = shaped[axis, 0, 0] - cell_of(cosines, axis)
+                centres[axis, beams] = cell_of(codebook.axis_cosines[axis - first][line], axis)
+                starts[axis, beams] = shaped[axis, 0, 0] - centres[axis, beams]
 
     quantiles = int(QUANTILES_PER_CELL * cells.max() * np.clip(2 * spacings.max(), 1, 4))
     # Equally likely directions: elevations mostly near the horizon, and any azimuth.
@@ -140,5 +153,6 @@ def tables_of(ue: Codebook, bs: Codebook, band: float, chosen: ScoutParameters) 
     point_prior = np.outer(np.kron(*masses[:2]), np.kron(*masses[2:])) / float(quantiles) ** AXES
     grid = np.concatenate(patterns), cells, cell_at.astype(np.uint32)
     designs = shaped, peaks, (widths * CELLS_PER_BIN).astype(np.float32), widest
-    codebooks = starts, np.array([ue.size, bs.size]), np.full((2, patches, BEAMS_PER_PATCH), -1)
+    best_beams = np.full((2, patches, BEAMS_PER_PATCH), -1)
+    codebooks = starts, centres, np.array([ue.size, bs.size]), best_beams
     return PatternTables(*grid, *designs, *codebooks, points, point_prior.astype(np.float32))

@@ -1,7 +1,9 @@
-"""One alignment by `scout`: plan a round, sound it, update the posterior, and test for stopping."""
+"""One alignment by `scout`: plan a round, sound it, update the model, and test for stopping."""
 
 from dataclasses import replace
 from math import log2
+
+import numpy as np
 
 from beamscout.agents.learners.coded.alignment import align_coded
 from beamscout.agents.learners.coded.options import CodedOptions
@@ -10,6 +12,7 @@ from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.planner.rounds import next_round, round_size
 from beamscout.agents.scout.planner.sweep import sweep
+from beamscout.agents.scout.power_map import PowerMap
 from beamscout.agents.scout.sampler.smc import Posterior
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -40,17 +43,38 @@ def search(task: Task, agent: Scout) -> Alignment:
         looks = min(1 + max(round(bits), 0), CodedOptions().looks)
         return (yield from align_coded(replace(task, budget=size), CodedOptions(looks=looks)))
 
-    posterior = Posterior(read)
+    posterior, is_sparse = Posterior(read), True
+    belief: HitProbability | PowerMap
     # Sloped sectors have less gain, but their ratios locate a ray, which saves a round.
     slots = sweep(read, size, "cosine" if rounds <= 2 else "flat")
     while True:
         read.record(slots, (yield Probe(slots.ue[:, 0], slots.bs)))
-        posterior.update()
-        hits = HitProbability(posterior.particles, read, for_rate=not wanted)
+        if is_sparse:
+            posterior.update()
+            belief = HitProbability(posterior.particles, read, for_rate=not wanted)
+            is_sparse = _rays_serve(belief)
+        if not is_sparse:
+            belief = PowerMap(read)
         # The more it has found, the longer it goes on.
-        left = int(min(most_slots, patience / (1 + 1e-9 - hits.confidence)) + 0.5) - read.slots
-        is_sure = wanted and hits.confidence >= wanted and (hits.is_sounded or not agent.confirm)
+        left = int(min(most_slots, patience / (1 + 1e-9 - belief.confidence)) + 0.5) - read.slots
+        is_confirmed = belief.is_sounded or not agent.confirm
+        is_sure = wanted and belief.confidence >= wanted and is_confirmed
         goes_on = left > 0 and read.rounds != task.rounds and not is_sure
-        if not (goes_on and (following := next_round(hits, wanted, left))):
-            return Decision(*divmod(int(hits.pairs[0]), task.shape[1]), confidence=hits.confidence)
+        if not (goes_on and (following := next_round(belief, wanted, left))):
+            return Decision(*divmod(belief.answer, task.shape[1]), confidence=belief.confidence)
         slots = following
+
+
+def _rays_serve(hits: HitProbability) -> bool:
+    """Whether to go on modelling single rays, or else to turn to the `PowerMap` for good.
+
+    Locating rays saves slots, but only if they are few. It also risks one more round, since what
+    looks like a ray through wide beams may be a cluster. That risk is not worth taking if it costs
+    more than sounding every pair in one of the first round's sectors.
+    """
+    read = hits.measurements
+    price, parameters = read.task.feedback_slots, read.parameters
+    has_next_round = hits.regret * parameters.regret_scale * read.data_slots > price
+    risk = has_next_round * np.mean(~hits.is_good & ~hits.is_hidden) * price
+    sector_slots = read.task.exhaustive_slots / read.opening
+    return bool(hits.particles.effective_rays < parameters.sparse_rays and risk <= sector_slots)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from beamscout.agents.scout.pattern_tables import CELLS_PER_BIN, axis_beam, kronecker_factors
 from beamscout.core.array import quantise_phases
@@ -58,6 +59,13 @@ def shaped_slot(task: Task, design: Ints) -> Slots:
     rows = zip(axis_sizes(task), [*design[:2, : CENTRE + 1], *design[2:]], strict=True)
     axes = [steered(axis_beam(n, *row[:CENTRE].tolist()), row[CENTRE:]) for n, row in rows]
     return from_axes(task, [axis[None] for axis in axes])
+
+
+def flat_slot(task: Task, steps: Ints, centres: Sequence[ArrayLike]) -> Slots:
+    """The slot of flat sectors with these steps of width and these centres on each axis."""
+    design = np.zeros((len(steps), CENTRE + task.chains), np.int64)
+    design[:, STEP], design[:, CENTRE:] = steps, np.broadcast_arrays(*centres)
+    return shaped_slot(task, design)
 
 
 def direct_slot(task: Task, pairs: Ints) -> Slots:

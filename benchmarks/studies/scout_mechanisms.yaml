@@ -13,7 +13,8 @@ agents:
   - {<<: *scout, label: no beam search, parameters: {candidates: 4}}
   - {<<: *scout, label: no scan map, parameters: {scan_points: 4}}
   - {<<: *scout, label: no array errors, parameters: {pattern_error_deg: [0.01, 0.01]}}
-  - {<<: *scout, label: no clusters, parameters: {lone_probability: 1}}
+  - {<<: *scout, label: no power map, parameters: {sparse_rays: 100}}
+  - {<<: *scout, label: no rays, parameters: {sparse_rays: 0}}
   - {<<: *scout, label: few particles, parameters: {chains: 32}}
 
 cases:
@@ -22,3 +23,5 @@ cases:
     channel: {model: paths, file: munich_paths.csv}
     ue: {antennas: [4, 4], phase_error_deg: 10}
     bs: {antennas: [16, 16], phase_error_deg: 10}
+  clustered, 0 dB:
+    channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}

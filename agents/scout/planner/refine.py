@@ -9,7 +9,6 @@ from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.pattern_tables import AXES
 from beamscout.agents.scout.planner.information import Forecast, information
 from beamscout.agents.scout.planner.shaped_slot import Search, optimise
-from beamscout.agents.scout.prior import GAIN, IS_DETECTED
 from beamscout.agents.scout.slots import CENTRE, Slots, direct_slot, shaped_slot
 from beamscout.core.types import Ints
 
@@ -17,7 +16,7 @@ from beamscout.core.types import Ints
 def refining_slots(hits: HitProbability, classes: Ints) -> Iterator[tuple[float, Slots]]:
     """Endless slots, each with the information about `classes` that it adds to those before it.
 
-    Each is the best of a search of shaped slots, and of a few slots of the likeliest pairs. A few
+    Each is the best of a search of shaped slots, and of the slots of the likeliest pairs. A few
     slots can tell all of a subsample apart. Later ones are then planned on a new subsample, and
     their information is discounted.
     """
@@ -30,7 +29,7 @@ def refining_slots(hits: HitProbability, classes: Ints) -> Iterator[tuple[float,
         while not gained or gained[-1] > max(parameters.restart_share * gained[0], 0):
             most, direct = optimise(designs, search, read.tables, shaped), None
             together = shaped.together.copy()
-            for pairs in direct_pairs(hits, unplanned)[: parameters.direct_candidates]:
+            for pairs in direct_pairs(hits, unplanned):
                 # The fading of codebook pairs is part of the answer, so here it is not noise.
                 snr = hits.snr(pairs).take(members, axis=1)
                 variance = search.thermal + search.model_error**2 * (snr + snr.max(axis=0))
@@ -66,15 +65,14 @@ def _subsample(hits: HitProbability, classes: Ints) -> tuple[Ints, Search, Forec
     """Some particles. If there are enough in which a detected ray beats the answer, they are at
     least half of them."""
     task, parameters = hits.measurements.task, hits.measurements.parameters
-    (rays, cells, counts, nuisance), is_open = hits.particles, ~hits.is_good & (classes > 0)
+    (_, cells, counts, nuisance), is_open = hits.particles, ~hits.is_good & (classes > 0)
     size, shuffled = min(parameters.compared, len(classes)), task.rng.permutation(len(classes))
     opened, rest = shuffled[is_open[shuffled]], shuffled[~is_open[shuffled]]
     taken = min(len(opened), max(size // 2, size * len(opened) // len(classes)))
     members, sizes = np.append(opened[:taken], rest[: size - taken]), [taken, size - taken]
     weights = np.repeat(np.divide([len(opened), len(rest)], np.maximum(sizes, 1)), sizes)
 
-    own = rays[members, : parameters.strongest_rays].T
-    gains = own[GAIN] * own[IS_DETECTED] * (np.arange(own.shape[1])[:, None] < counts[members, 1])
+    gains = hits.particles.detected_gains[members, : counts[members].max()].T
     channels = gains.astype(f32, "C"), cells[members, : len(gains)], nuisance[members].T.copy()
     targets = cells[hits.targets][members[(classes[members] > 0) | (not taken)]].astype(int)
     settings = [0.5 / task.subcarriers, *(getattr(parameters, n) for n in Search._fields[-5:])]

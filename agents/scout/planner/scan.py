@@ -13,6 +13,7 @@ Pairs that do so with the small probabilities `p` give about `Σ p·(1 − ln p)
 
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,8 +21,9 @@ from beamscout.agents.measurement.matched_filter import matched_filter
 from beamscout.agents.scout.compiled import f32
 from beamscout.agents.scout.likelihood import AMPLITUDE, EXPLAINED, PRECISION
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.pattern_tables import AXES
-from beamscout.agents.scout.slots import CENTRE, STEP, Slots, shaped_slot
+from beamscout.agents.scout.pattern_tables import gaps
+from beamscout.agents.scout.planner.sectors import best_sectors, cover, sector_levels
+from beamscout.agents.scout.slots import Slots, flat_slot
 from beamscout.core.types import Floats
 
 SAMPLES = 4
@@ -35,11 +37,7 @@ def scan_slots(read: Measurements, gains: Floats, share: float) -> Iterator[tupl
     # The gains lean towards strong rays, which take few slots to find.
     gains = np.sort(gains)[(np.sqrt((np.arange(SAMPLES) + 0.5) / SAMPLES) * len(gains)).astype(int)]
     maps, points = share * _posterior(read, gains), tables.points
-    # Each level narrows the widest axis by half an octave. The BS leads, as it has several chains.
-    ladder, lead = [tables.widest], np.log2([1, 1, task.chains, task.chains])
-    while (last := ladder[-1]).any():
-        ladder.append(last - (np.arange(AXES) == np.argmax((last + lead) * (last > 0))))
-    shares = np.minimum(tables.widths[np.arange(AXES), ladder] / tables.cells, 1)
+    ladder, shares = sector_levels(read)
     pair_gains = 1 / shares.prod(axis=1)
     sigmas = np.sqrt(task.subcarriers) * (np.sqrt(2 * np.outer(pair_gains, gains) + 1) - 1)
     detection = -np.expm1(-((sigmas / parameters.noise_sigmas) ** 2), dtype=f32)
@@ -51,19 +49,12 @@ def scan_slots(read: Measurements, gains: Floats, share: float) -> Iterator[tupl
             ue, _ = _cover(*points[:2], *shares[level, :2])
             bs, apart = _cover(*points[2:], *shares[level, 2:])
             chances = ue @ np.einsum("g,gub->ub", detection[level], maps) @ bs + 1e-12
-            # Each UE sector takes its BS sectors greedily.
-            picks, found = np.zeros((task.chains, len(ue)), int), np.zeros((task.chains, len(ue)))
-            for j in range(task.chains):
-                picks[j], found[j] = chances.argmax(axis=1), chances.max(axis=1)
-                chances *= apart[picks[j]]
-            best = found.sum(axis=0).argmax()
-            options.append((found[:, best].sum(), level, best, picks[:, best], ue, bs))
-        chance, level, at_ue, at_bs, ue, bs = max(options)
-        design = np.zeros((AXES, CENTRE + task.chains), np.int64)
-        for axis, line in enumerate((*divmod(at_ue, points[1]), *np.divmod(at_bs, points[3]))):
-            design[axis, CENTRE:] = (line + task.rng.random()) * tables.cells[axis] / points[axis]
-        design[:, STEP] = ladder[level]
-        yield chance * (1 - np.log(chance / task.chains)), shaped_slot(task, design)
+            options.append((*best_sectors(chances, apart, task.chains), level, ue, bs))
+        chance, at_ue, at_bs, level, ue, bs = max(options, key=itemgetter(0))
+        lines = *divmod(at_ue, points[1]), *np.divmod(at_bs, points[3])
+        axes = zip(lines, tables.cells / points, strict=True)
+        centres = [(line + task.rng.random()) * cells for line, cells in axes]
+        yield chance * (1 - np.log(chance / task.chains)), flat_slot(task, ladder[level], centres)
         maps *= 1 - detection[level, :, None, None] * np.outer(ue[at_ue], bs[at_bs].max(axis=0))
 
 
@@ -88,11 +79,6 @@ def _posterior(read: Measurements, gains: Floats) -> Floats:
 
 @lru_cache(maxsize=256)
 def _cover(rows: int, columns: int, height: float, width: float) -> tuple[Floats, Floats]:
-    """For sectors that span these shares of each axis, and are centred on each point of one end's
-    grid: how much of each point they cover, and how far apart they are. Both are from 0 to 1."""
-    axes = []
-    for count, share in (rows, height), (columns, width):
-        gaps = abs((np.subtract(*np.ogrid[:count, :count]) + count / 2) % count - count / 2)
-        axes.append(np.clip(share * count / 2 + 0.5 - gaps, share == 1, min(share * count, 1)))
-    shared = (cover := np.kron(*axes).astype(f32)) @ cover
-    return cover, (1 - shared / shared.max()) ** 2
+    """`cover` on one end's grid of points."""
+    places = np.indices((rows, columns)).reshape(2, -1) / [[rows], [columns]]
+    return cover(gaps(places), np.array([height, width]), 1 / np.array([rows, columns]))

@@ -17,7 +17,9 @@ def sweep(measurements: Measurements, slots: int, shape: Shape) -> Slots:
     bs = np.arange(len(ue) * task.chains).reshape(-1, task.chains) % (counts[2] * counts[3])
     lines = *np.divmod(ue, counts[1]), *np.divmod(bs, counts[3])
     axes = zip(sizes, counts, measurements.tables.cell_at, lines, strict=True)
-    return from_axes(task, [_sectors(n, k, shape, cells)[line] for n, k, cells, line in axes])
+    overlap = measurements.parameters.cosine_overlap if shape == "cosine" else 1
+    beams = [_sectors(n, k, shape, overlap, cells)[line] for n, k, cells, line in axes]
+    return from_axes(task, beams)
 
 
 def sector_counts(sizes: tuple[int, ...], chains: int, slots: int) -> list[int]:
@@ -37,9 +39,9 @@ def sector_counts(sizes: tuple[int, ...], chains: int, slots: int) -> list[int]:
             return counts
 
 
-def _sectors(size: int, count: int, shape: Shape, prior_cells: Ints) -> Complexes:
+def _sectors(size: int, count: int, shape: Shape, overlap: float, prior_cells: Ints) -> Complexes:
     """Beams side by side along one axis. They are turned to put their dips where rays are rare."""
-    beam = broadside_beam(size, size / count, shape if count > 1 else "flat")
+    beam = broadside_beam(size, overlap * size / count, shape if count > 1 else "flat")
     gain = axis_gains(beam)
     centres = np.arange(count) * len(gain) // count
     cover = np.log1p(sum(np.roll(gain, centre) ** 2 for centre in centres))

@@ -26,8 +26,8 @@ class Chain(NamedTuple):
     prior: Prior
     random: Ints
     """The state of the random numbers."""
-    counts: Ints
-    """The numbers of clusters and of rays."""
+    count: Ints
+    """The number of rays, (1,)."""
     rays: Floats
     """(most rays + 1, CHAIN_FIELDS). The row after the last ray holds the *proposed ray*."""
     nuisance: Floats
@@ -35,14 +35,12 @@ class Chain(NamedTuple):
     """Each reading's gain `F·W` towards each ray, (most rays + 1, readings)."""
     sums: Floats
     """`Σ s_p` and `Σ s_p²`, (2, readings)."""
-    centre: Floats
-    """The mean quantiles of the cluster that `moves.members_of` last counted, (4,)."""
 
     @classmethod
     def empty(cls, model: Likelihood, prior: Prior, rng: np.random.Generator) -> "Chain":
-        rows, counts = len(prior.log_density) - 1, np.zeros(2, np.int64)
-        shapes = (rows, CHAIN_FIELDS), NUISANCES, (rows, model.padded), (2, model.padded), AXES
-        return cls(model, prior, new_state(rng), counts, *(np.zeros(n, f32) for n in shapes))
+        rows, count = len(prior.log_density) - 1, np.zeros(1, np.int64)
+        shapes = (rows, CHAIN_FIELDS), NUISANCES, (rows, model.padded), (2, model.padded)
+        return cls(model, prior, new_state(rng), count, *(np.zeros(n, f32) for n in shapes))
 
 
 class Move(NamedTuple):
@@ -55,8 +53,6 @@ class Move(NamedTuple):
     p_gain: float
     q: int
     q_gain: float
-    new_clusters: int
-    """The change in the number of clusters."""
     log_ratio: float
     """The log of the acceptance ratio, without the likelihood and the prior of the gains."""
 
@@ -87,7 +83,7 @@ def log_likelihood_after(chain: Chain, move: Move) -> tuple[float, float]:
     fields, sums, thermal = chain.model.fields, chain.sums, chain.model.thermal
     at_p, at_q = chain.beam_gains[move.p], chain.beam_gains[move.q]
     p_old = chain.rays[move.p, GAIN]
-    q_old = chain.rays[move.q, GAIN] if move.q < chain.counts[1] else f32(0)
+    q_old = chain.rays[move.q, GAIN] if move.q < chain.count[0] else f32(0)
     p_squares, q_squares = move.p_gain**2 - p_old**2, move.q_gain**2 - q_old**2
     coherence, error = chain.nuisance[column.COHERENCE], chain.nuisance[column.PATTERN_ERROR]
     tempered = new = f32(0)
@@ -103,7 +99,7 @@ def log_likelihood_after(chain: Chain, move: Move) -> tuple[float, float]:
 @inlined
 def apply(chain: Chain, move: Move) -> None:
     """Make a move that has been accepted."""
-    rays, gains, count = chain.rays, chain.beam_gains, chain.counts[1]
+    rays, gains, count = chain.rays, chain.beam_gains, chain.count[0]
     rays[count, GAIN] = 0
     _change_gain(chain.sums, gains[move.p], rays[move.p], move.p_gain)
     _change_gain(chain.sums, gains[move.q], rays[move.q], move.q_gain)
@@ -112,16 +108,16 @@ def apply(chain: Chain, move: Move) -> None:
         count -= 1
         copy(rays[move.p], rays[count])
         copy(gains[move.p], gains[count])
-    chain.counts[0], chain.counts[1] = chain.counts[0] + move.new_clusters, count
+    chain.count[0] = count
 
 
 @inlined
 def load(chain: Chain, particles: Particles, i: int) -> None:
     """Start the chain at particle `i`."""
-    chain.counts[0], chain.counts[1] = particles.counts[i, 0], particles.counts[i, 1]
+    chain.count[0] = particles.counts[i]
     copy(chain.nuisance, particles.nuisance[i])
     chain.sums[:] = 0
-    for p in range(chain.counts[1]):
+    for p in range(chain.count[0]):
         ray, towards = chain.rays[p], chain.beam_gains[p]
         copy(ray, particles.rays[i, p])
         look_up_gains(chain.model, ray, towards)
@@ -132,12 +128,12 @@ def load(chain: Chain, particles: Particles, i: int) -> None:
 @inlined
 def save(chain: Chain, particles: Particles, i: int) -> None:
     """Store the chain's state as particle `i`, with its rays in order of gain."""
-    particles.counts[i, 0], particles.counts[i, 1] = chain.counts[0], chain.counts[1]
+    particles.counts[i] = chain.count[0]
     copy(particles.nuisance[i], chain.nuisance)
     fields, snr = chain.model.fields, chain.sums[0]
-    for p in range(chain.counts[1]):
+    for p in range(chain.count[0]):
         rank, gain, deflection = 0, chain.rays[p, GAIN], f32(0)
-        for q in range(chain.counts[1]):
+        for q in range(chain.count[0]):
             rank += (chain.rays[q, GAIN] > gain) | ((chain.rays[q, GAIN] == gain) & (q < p))
         for m in range(len(snr)):
             own = gain * chain.beam_gains[p, m]

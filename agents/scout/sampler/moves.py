@@ -9,19 +9,15 @@ Biometrika 82(4), 1995). Densities are over the rays' quantiles and log gains.
 
 Many moves keep a ray's *received energy*, which is its gain times its `ENERGY` column, because the
 readings fix that product long before they fix either factor.
-
-A cluster's centre is integrated out. Given `n` of its rays, each quantile of one more ray is then
-normal about their mean, with the variance `spread²·(1 + 1/n)`.
 """
 
 import numpy as np
 
 from beamscout.agents.scout.compiled import copy, f32, gauss, inlined, log, pick, uniform
 from beamscout.agents.scout.pattern_tables import AXES
-from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, LAST_QUANTILE, UE_SPREAD
+from beamscout.agents.scout.prior import GAIN, IMPOSSIBLE, LAST_QUANTILE
 from beamscout.agents.scout.sampler import chain as state
 from beamscout.agents.scout.sampler.chain import ENERGY, PROPOSAL_DENSITY, ZERO, Chain, Move
-from beamscout.core.types import Floats
 
 SCALE, DEATH, BIRTH, JUMP, SHIFT, KINDS = 0, 1, 2, 3, 4, 6
 """The kinds of move. Each number is equally likely, so shifts are twice as common as the rest."""
@@ -32,37 +28,32 @@ LEAST_SHARE = 1e-6
 @inlined
 def propose(chain: Chain, total: float) -> Move:
     """Draw a move, and place the proposed ray if it has one. `total` is the sum of the gains."""
-    rays, random, clusters, count = chain.rays, chain.random, chain.counts[0], chain.counts[1]
+    rays, random, count = chain.rays, chain.random, chain.count[0]
     p, kind, keeps_energy = pick(random, count), pick(random, ZERO + KINDS), uniform(random) < 0.5
     old, new, gain = rays[p], rays[count], rays[p, GAIN]
     if kind == SCALE:
         # Cubing makes small and large steps both common.
-        return Move(p, gain * np.exp(gauss(random) ** 3 / f32(2)), count, f32(0), ZERO, f32(0))
+        return Move(p, gain * np.exp(gauss(random) ** 3 / f32(2)), count, f32(0), f32(0))
 
-    # Half of all births start a cluster of their own.
-    copy(new, old)
-    if kind == BIRTH and uniform(random) < 0.5:
-        new[CLUSTER] = uniform(random)
-    among = count if kind == BIRTH or count > clusters else ZERO
-    members = members_of(rays, new[CLUSTER], -1 if kind == BIRTH else p, among, chain.centre)
-    ratio, alone = f32(0), ZERO + (members == 0)
+    ratio = f32(0)
     if kind != DEATH:
-        _place(chain, kind >= SHIFT, members)
+        copy(new, old)
+        _place(chain, kind >= SHIFT)
         state.look_up_gains(chain.model, new, chain.beam_gains[count])
-        ratio += _log_weight(chain, count, members, kind >= SHIFT)
-    if kind != BIRTH:
-        ratio -= _log_weight(chain, p, members, kind >= SHIFT)
+    # A shift is symmetric. A drawn direction has this density, where the prior's is 1.
+    if kind in (BIRTH, JUMP):
+        ratio -= log(f32(0.5) + f32(0.5) * new[PROPOSAL_DENSITY])
+    if kind in (DEATH, JUMP):
+        ratio += log(f32(0.5) + f32(0.5) * old[PROPOSAL_DENSITY])
     if kind >= JUMP:
         moved = gain * old[ENERGY] / new[ENERGY] if keeps_energy else gain
-        return Move(p, f32(0), count, moved, ZERO, ratio)
+        return Move(p, f32(0), count, moved, ratio)
 
     # A birth and the death that reverses it have one ratio, with opposite signs.
-    others, groups = (count, clusters) if kind == BIRTH else (count - 1, clusters - alone)
+    others = count if kind == BIRTH else count - 1
     if not others:
-        return Move(p, gain, count, f32(0), ZERO, f32(IMPOSSIBLE))
-    choices = f32(2 * (others * (members + 1) / members if members else 1.0) / (others + 1))
-    birth = chain.prior.log_density[groups + alone, others + 1] + log(choices)
-    birth -= chain.prior.log_density[groups, others]
+        return Move(p, gain, count, f32(0), f32(IMPOSSIBLE))
+    birth = chain.prior.log_density[others + 1] - chain.prior.log_density[others]
     share = f32(LEAST_SHARE) + f32(1 - 2 * LEAST_SHARE) * uniform(random)
     q, p_gain, q_gain = count, f32(0), f32(0)
     if kind == BIRTH and keeps_energy:
@@ -71,7 +62,7 @@ def propose(chain: Chain, total: float) -> Move:
         relative = f32(np.expm1(-np.log(np.float64(share)) / others))
         p_gain, q_gain, share = gain, relative * f32(total), relative / (f32(1) + relative)
     elif keeps_energy:
-        while q in (p, count) or (members and rays[q, CLUSTER] != old[CLUSTER]):
+        while q in (p, count):
             q = pick(random, count)
         added = gain * old[ENERGY] / rays[q, ENERGY]
         q_gain, share = rays[q, GAIN] + added, added / (rays[q, GAIN] + added)
@@ -80,14 +71,13 @@ def propose(chain: Chain, total: float) -> Move:
     # The share is uniform if energy is split, and otherwise Beta(1, others) as in the prior.
     shape = f32(1 if keeps_energy else others)
     birth -= log(shape * share) + shape * log(max(f32(1) - share, f32(LEAST_SHARE)))
-    sign = 1 if kind == BIRTH else -1
-    return Move(p, p_gain, q, q_gain, sign * alone, ratio + f32(sign) * birth)
+    return Move(p, p_gain, q, q_gain, ratio + (birth if kind == BIRTH else -birth))
 
 
 @inlined
 def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
     """What a move adds to the log prior of the gains, `Σ ln(g/Σg) + ln normal(ln Σg)`."""
-    rays, count, prior = chain.rays, chain.counts[1], chain.prior
+    rays, count, prior = chain.rays, chain.count[0], chain.prior
     p_old, q_old = rays[move.p, GAIN], rays[move.q, GAIN] if move.q < count else f32(0)
     after = f32(max(total - p_old - q_old, 0.0)) + move.p_gain + move.q_gain
     grown = int(move.q_gain > 0) - int(q_old > 0) - int(move.p_gain == 0)
@@ -99,10 +89,10 @@ def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
 
 
 @inlined
-def _place(chain: Chain, shifted: bool, members: int) -> None:
+def _place(chain: Chain, shifted: bool) -> None:
     """Shift the proposed ray along one axis, by a step of any length but mostly short. Or else
     draw its direction: half the time by a data-driven proposal, and otherwise from the prior."""
-    ray, random, proposals = chain.rays[chain.counts[1]], chain.random, chain.model.proposals
+    ray, random, proposals = chain.rays[chain.count[0]], chain.random, chain.model.proposals
     if shifted:
         first, axis = chain.model.first_row, pick(random, ZERO + AXES)
         axis |= first[axis + 1] == first[axis] + 1  # A line has no z axis, so y takes its turn.
@@ -114,57 +104,6 @@ def _place(chain: Chain, shifted: bool, members: int) -> None:
             value = ray[axis]
         elif chosen < len(proposals):
             value = proposals[chosen, axis]
-        elif members:
-            value = chain.centre[axis] + deviation(chain.nuisance, axis, members) * gauss(random)
         else:
             value = uniform(random)
         ray[axis] = min(value - np.floor(value), f32(LAST_QUANTILE))
-
-
-@inlined
-def _log_weight(chain: Chain, p: int, members: int, shifted: bool) -> float:
-    """The log of the prior density of ray `p`'s direction over the density of proposing it.
-
-    A shift is symmetric, so its density cancels.
-    """
-    log_prior = log_direction_prior(chain, p, members)
-    if shifted:
-        return log_prior
-    inverse_prior = np.exp(min(-log_prior, f32(50))) if members else f32(1)
-    return -log(f32(0.5) + f32(0.5) * chain.rays[p, PROPOSAL_DENSITY] * inverse_prior)
-
-
-@inlined
-def members_of(rays: Floats, label: float, without: int, among: int, centre: Floats) -> int:
-    """Count a cluster's members among the first `among` rays, leaving out the ray `without`.
-
-    Their mean is left in `centre`.
-    """
-    members = 0
-    for p in range(among):
-        if rays[p, CLUSTER] == label and p != without:
-            members += 1
-            share = f32(1) / f32(members)
-            for axis in range(AXES):
-                offset = rays[p, axis] - centre[axis]
-                centre[axis] += (offset - np.rint(offset)) * share
-    return members
-
-
-@inlined
-def deviation(nuisance: Floats, axis: int, members: int) -> float:
-    """The standard deviation of one more ray about the mean of this many members."""
-    return nuisance[UE_SPREAD + (axis >> 1)] * np.sqrt(f32(1) + f32(1) / f32(members))
-
-
-@inlined
-def log_direction_prior(chain: Chain, p: int, members: int) -> float:
-    """The log prior density of ray `p`'s direction, given the members that were last counted."""
-    ray, centre, first_row = chain.rays[p], chain.centre, chain.model.first_row
-    squares, volume = f32(0), f32(1)
-    for axis in range(AXES if members else 0):
-        if first_row[axis + 1] > first_row[axis] + 1:
-            sigma, offset = deviation(chain.nuisance, axis, members), ray[axis] - centre[axis]
-            squares += ((offset - np.rint(offset)) / sigma) ** 2
-            volume *= f32((2 * np.pi) ** 0.5) * sigma
-    return f32(-0.5) * squares - log(volume)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from beamscout.agents.scout.compiled import f32, inlined, kernel, log, pick, uniform
+from beamscout.agents.scout.compiled import f32, kernel, log, pick, uniform
 from beamscout.agents.scout.likelihood import EXPLAINED, EXPONENT, IS_NEW
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.prior import CLUSTER, GAIN, IMPOSSIBLE, Particles, draw, prior_for
+from beamscout.agents.scout.prior import GAIN, IMPOSSIBLE, Particles, draw, prior_for
 from beamscout.agents.scout.sampler import chain as state
 from beamscout.agents.scout.sampler import moves as jumps
 from beamscout.agents.scout.sampler.chain import ZERO, Chain, Move
@@ -45,7 +45,7 @@ class Posterior:
         exponents, is_new = chain.model.fields[EXPONENT], chain.model.fields[IS_NEW] > 0
         axes = max(int((self.measurements.tables.cells > 1).sum()), 2)
         self._run(np.arange(len(fits)), chain, 0)
-        reached, slots = 0.0, is_new.sum() / self.measurements.task.chains
+        reached = 0.0
         while reached < 1:
             left, logs = 1 - reached, fits - fits.max()
             weights = np.exp(np.maximum(STEPS[:, None] * left * logs, NEGLIGIBLE))
@@ -54,14 +54,12 @@ class Posterior:
             step = min(max(left * float(allowed), reached), left)
             exponents[is_new] = reached = reached + step if step < left else 1.0
 
-            rays = self.particles.counts[:, 1].mean()
-            power = np.clip(parameters.exact_angles / axes / rays, parameters.least_weight_power, 1)
+            angles = axes * self.particles.counts.mean()
+            power = min(parameters.exact_angles / angles, 1)
             below = np.cumsum(np.exp(power * step * logs))
             strata = (rng.permutation(parameters.chains) + rng.random()) / parameters.chains
             chosen = np.searchsorted(below[:-1], strata * below[-1])
-            effort = slots**parameters.long_round_power if reached == 1 else 1
-            angles = axes * min(rays, parameters.strongest_rays)
-            self._run(chosen, chain, round(effort * parameters.moves * angles) or 1)
+            self._run(chosen, chain, round(parameters.moves * angles) or 1)
 
     def _run(self, chosen: Ints, chain: Chain, moves: int) -> None:
         chain.model.fields[EXPLAINED] = 0
@@ -85,12 +83,10 @@ def run_chains(
         # Step 0 changes nothing, and only finds the likelihood.
         for step in range(1 + moves * len(fits) // len(chosen)):
             is_last, k, ratio = step == due, pick(random, len(nuisance)), f32(0)
-            old, move = nuisance[k], Move(ZERO, rays[0, GAIN], chain.counts[1], ratio, ZERO, ratio)
+            old, move = nuisance[k], Move(ZERO, rays[0, GAIN], chain.count[0], ratio, ratio)
             if step and is_last:
-                _reassign(chain)
-                ratio, drawn = -_log_directions_prior(chain), uniform(random)
+                drawn = uniform(random)
                 nuisance[k] = np.exp(ranges[k, 0] + (ranges[k, 1] - ranges[k, 0]) * drawn)
-                ratio += _log_directions_prior(chain)
             elif step:
                 move = jumps.propose(chain, total)
                 ratio = move.log_ratio + jumps.log_gain_prior_ratio(chain, move, total)
@@ -100,7 +96,7 @@ def run_chains(
             if ratio + changed - current > log(f32(1) - uniform(random)):
                 state.apply(chain, move)
                 current, fit, total = changed, new_fit, 0.0
-                for p in range(chain.counts[1]):
+                for p in range(chain.count[0]):
                     total += rays[p, GAIN]
             else:
                 nuisance[k] = old
@@ -108,34 +104,3 @@ def run_chains(
                 # The chains are interleaved, so that any run of particles is a sample of them all.
                 state.save(chain, into, i)
                 fits[i], i, due = fit, i + len(chosen), due + moves
-
-
-@inlined
-def _log_directions_prior(chain: Chain) -> float:
-    """The log prior density of all the rays' directions, given their clusters."""
-    total = f32(0)
-    for p in range(chain.counts[1] if chain.counts[1] > chain.counts[0] else 0):
-        total += _membership(chain, p, chain.rays[p, CLUSTER], p)[1]
-    return total
-
-
-@inlined
-def _reassign(chain: Chain) -> None:
-    """Try moving one ray to another's cluster, or to a new one. No reading depends on this."""
-    rays, clusters, count, random = chain.rays, chain.counts[0], chain.counts[1], chain.random
-    p, q = pick(random, count), pick(random, count)
-    label = uniform(random) if p == q else rays[q, CLUSTER]
-    left, before = _membership(chain, p, rays[p, CLUSTER], count)
-    joined, after = _membership(chain, p, label, count)
-    new_count, densities = clusters + (joined == 0) - (left == 0), chain.prior.log_density
-    after += densities[new_count, count] - densities[clusters, count]
-    sizes = f32((joined + 1) * max(left, 1)) / f32(max(joined, 1) * (left + 1))
-    if after - before > log((f32(1) - uniform(random)) / sizes):
-        rays[p, CLUSTER], chain.counts[0] = label, new_count
-
-
-@inlined
-def _membership(chain: Chain, p: int, label: float, among: int) -> tuple[int, float]:
-    """A cluster's other members among the first rays, and ray `p`'s log prior density in it."""
-    members = jumps.members_of(chain.rays, label, p, among, chain.centre)
-    return members, jumps.log_direction_prior(chain, p, members)

@@ -17,14 +17,14 @@ MOST_RAYS = DEFAULTS.max_rays
 
 
 def gains_of(particles):
-    return np.where(np.arange(MOST_RAYS) < particles.counts[:, 1:], particles.rays[..., GAIN], 0)
+    return np.where(np.arange(MOST_RAYS) < particles.counts[:, None], particles.rays[..., GAIN], 0)
 
 
 def summary(particles):
-    (clusters, rays), gains = particles.counts.T, gains_of(particles)
+    rays, gains = particles.counts, gains_of(particles)
     total = gains.sum(axis=1)
     angle = (gains * np.cos(2 * np.pi * particles.rays[..., 3])).sum(axis=1) / total
-    return np.array([clusters, rays > clusters, np.log(total), gains.max(axis=1) / total, angle])
+    return np.array([rays, rays == 1, np.log(total), gains.max(axis=1) / total, angle])
 
 
 def test_the_moves_leave_the_prior_as_it_is_when_the_readings_exponent_is_zero():
@@ -37,17 +37,17 @@ def test_the_moves_leave_the_prior_as_it_is_when_the_readings_exponent_is_zero()
     before, after = draw(prior, DEFAULTS, size, rng), Particles.empty(size, MOST_RAYS)
     run_chains(before, np.arange(size), after, np.zeros(size, np.float32), chain, 300)
 
-    assert np.mean(before.counts[:, 1] != after.counts[:, 1]) > 0.5
+    assert np.mean(before.counts != after.counts) > 0.5
     before, after = summary(before), summary(after)
     errors = before.std(axis=1) * np.sqrt(2 / size)
     assert np.all(np.abs(after.mean(axis=1) - before.mean(axis=1)) < 4 * errors)
 
 
 # A problem small enough to enumerate: one UE antenna, three BS antennas, six readings, at most two
-# rays and known nuisance parameters. A cluster of two is made common, so that it is tested too.
+# rays and known nuisance parameters.
 BS = AntennaArray(1, 3)
 ENDS = Codebook.dft(AntennaArray(1, 1)), Codebook.dft(BS, (1, 6))
-CELLS, COHERENCE, PATTERN_ERROR, SPREAD, CLUSTER_BOOST = 48, 0.3, 0.01, 0.06, 30
+CELLS, COHERENCE, PATTERN_ERROR = 48, 0.3, 0.01
 ROUNDS = np.array([[0, 2, 4], [1, 3, 5]])
 MEAN_LOG_GAIN, SD_LOG_GAIN = np.log(10**-1.0), np.log(10**1.1)
 
@@ -56,14 +56,12 @@ def beam_gains(weights, cosines):
     return 3 * np.abs(weights.conj() @ BS.steering(cosines).T) ** 2
 
 
-def features(clusters, rays, gains, cosines):
+def features(rays, gains, cosines):
     """What is compared. The last axis of `gains` and of `cosines` is the two rays."""
     total = gains.sum(axis=-1)
     direction = (gains * np.exp(1j * np.pi * cosines)).sum(axis=-1) / total
     shape = [gains.max(axis=-1) / total, direction.real, direction.imag]
-    return np.broadcast_arrays(
-        rays == 1, rays > clusters, np.log(total), np.log(total) ** 2, *shape
-    )
+    return np.broadcast_arrays(rays == 1, np.log(total), np.log(total) ** 2, *shape)
 
 
 def sampled(truth, seed):
@@ -72,15 +70,12 @@ def sampled(truth, seed):
     rng = measurements.task.rng
     posterior, log_density = Posterior(measurements), prior_for(64, DEFAULTS).log_density
     log_density = np.where(np.arange(MOST_RAYS + 2) <= 2, log_density, np.float32(-1e9))
-    log_density[1, 2] += np.log(CLUSTER_BOOST)
-    known = np.log([COHERENCE, PATTERN_ERROR, SPREAD, SPREAD], dtype=np.float32)
+    known = np.log([COHERENCE, PATTERN_ERROR], dtype=np.float32)
     posterior.prior = posterior.prior._replace(
         log_density=log_density, nuisance_range=np.column_stack([known, known])
     )
     drawn = draw(posterior.prior, DEFAULTS, 8000, rng)
-    clusters, rays = drawn.counts.T
-    weights = (rays <= 2) * np.where(rays > clusters, CLUSTER_BOOST, 1)
-    kept = rng.choice(len(rays), len(posterior.particles.rays), p=weights / weights.sum())
+    kept = rng.choice(np.flatnonzero(drawn.counts <= 2), len(posterior.particles.rays))
     posterior.particles = Particles(*(field[kept] for field in drawn))
     for pairs in ROUNDS:
         slots = direct_slot(measurements.task, pairs)
@@ -88,20 +83,18 @@ def sampled(truth, seed):
         posterior.update()
 
     particles = posterior.particles
-    quantiles = np.where(particles.counts[:, 1:] > [0, 1], particles.rays[:, :2, 3], 0)
+    quantiles = np.where(particles.counts[:, None] > [0, 1], particles.rays[:, :2, 3], 0)
     cosines = 2 * measurements.tables.cell_at[3, (quantiles * 4 * CELLS).astype(int)] / CELLS
-    found = features(*particles.counts.T, gains_of(particles)[:, :2], cosines)
+    found = features(particles.counts, gains_of(particles)[:, :2], cosines)
     return np.mean(found, axis=1), measurements.fields[:, :6]
 
 
 def enumerated(truth, fields):
     """The features' exact means, by summing over both rays' cells, the total gain and its split."""
-    # The azimuth is uniform. With their centre unknown, two rays of a cluster are √2 spreads apart.
+    # The azimuth is uniform.
     quantiles = (np.arange(4 * CELLS) + 0.5) / (4 * CELLS)
     in_cell = np.eye(CELLS)[np.rint(-np.cos(np.pi * quantiles) * CELLS / 2).astype(int) % CELLS]
-    near = stats.norm.pdf((quantiles[:, None] - quantiles + 0.5) % 1 - 0.5, 0, SPREAD * 2**0.5)
     apart = np.outer(in_cell.mean(axis=0), in_cell.mean(axis=0))
-    together = in_cell.T @ (near / near.sum()) @ in_cell
     cosines = 2 * np.stack(np.indices((CELLS, CELLS)), axis=-1)[:, :, None, None] / CELLS
     weights = ENDS[1].weights[[0, 2, 4, 1, 3, 5]]
     through = beam_gains(weights, cosines.ravel()).reshape(6, *cosines.shape)
@@ -120,19 +113,15 @@ def enumerated(truth, fields):
             t = (reading[AMPLITUDE] - np.sqrt(energy - variance)) ** 2 / square
             freedom = reading[FREEDOM]
             logs = logs - (np.log(square) + (freedom + 1) * np.log1p(t / freedom)) / 2
-        for clusters in range(1, rays + 1):
-            prior = counts[clusters, rays] * (
-                CLUSTER_BOOST * together if clusters < rays else apart
-            )
-            mass = prior[:, :, None, None] * np.exp(logs)
-            found = features(clusters, rays, gains, cosines)
-            sums += np.array([mass.sum(), *((mass * feature).sum() for feature in found)])
+        mass = counts[rays] * apart[:, :, None, None] * np.exp(logs)
+        found = features(rays, gains, cosines)
+        sums += np.array([mass.sum(), *((mass * feature).sum() for feature in found)])
     return sums[1:] / sums[0]
 
 
 @pytest.mark.parametrize("truth", [{0.3: 0.4}, {-0.5: 1.0, 0.1: 0.3}], ids=["one ray", "two rays"])
 def test_the_particles_follow_the_exact_posterior_of_a_small_array(truth):
-    runs, fields = zip(*(sampled(truth, seed) for seed in range(30)), strict=True)
+    runs, fields = zip(*(sampled(truth, seed) for seed in range(40)), strict=True)
     exact = enumerated(truth, fields[0])
     # The runs are independent. The 0.005 is the bias that 300 runs show: the data-driven proposals
     # are drawn on a coarser grid of directions than the one that gives their density.

@@ -1,5 +1,4 @@
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,12 +12,10 @@ from beamscout.core.codebook import Codebook, WeightCodebook
 from beamscout.core.task import End, Task
 from beamscout.sim.setup import Setup
 from beamscout.sim.trial import simulate
+from beamscout.study.scenario.bundled_data import bundled_file
 
 SMALL = {"ue": {"antennas": 24}, "bs": {"antennas": 40}}
-MUNICH = {
-    "model": "paths",
-    "file": str(Path(__file__).parents[3] / "scenarios/data/munich_paths.csv"),
-}
+MUNICH = {"model": "paths", "file": str(bundled_file("munich_paths.csv"))}
 
 
 def run(trials, agent=Scout, **sections):
@@ -59,6 +56,18 @@ def test_it_finds_the_best_ray_of_clusters():
     assert rows["pilot_slots"].mean() < 40
 
 
+def test_on_hundreds_of_rays_costly_feedback_buys_few_rounds_and_no_answer_is_far_off():
+    # Modelled as single rays, these links gave rounds of one slot, and an answer 22 dB down.
+    link = {"channel": {"model": "cdl", "profile": "A"}, "link": {"beam_squint": False}}
+    link |= {"seed": 78, "timing": {"feedback_slots": 100}}
+    rows = run(8, **link)
+    tuned = partial(Hierarchical, ue_sectors=16, bs_sectors=16, keep_first=4, keep=4, rounds=3)
+    assert rows["rounds"].max() <= 4
+    assert rows["loss_db"].max() < 5
+    assert rows["effective_rate"].mean() > run(8, tuned, **link)["effective_rate"].mean()
+
+
+@pytest.mark.parametrize("sparse_rays", [0, 2.6], ids=["power map", "rays"])
 @pytest.mark.parametrize(
     "sections",
     [
@@ -74,10 +83,11 @@ def test_it_finds_the_best_ray_of_clusters():
     ],
     ids=str,
 )
-def test_it_hits_on_other_hardware(sections):
-    rows = run(8, **SMALL | sections)
+def test_it_hits_on_other_hardware(sections, sparse_rays):
+    rows = run(8, partial(Scout, parameters={"sparse_rays": sparse_rays}), **SMALL | sections)
     assert rows["hit"].sum() >= 7
-    assert rows["pilot_slots"].mean() < 20
+    # The map locates nothing between beams, so it has twice the slots.
+    assert rows["pilot_slots"].mean() < (20 if sparse_rays else 40)
 
 
 def test_it_answers_with_a_codebook_of_arbitrary_weights():
