@@ -7,11 +7,13 @@ trials: 100
 budget: {overhead: 1}
 
 agents:
-  - {agent: scout, confidence: 0.7}
+  - {agent: scout, vary: {confidence: [0.7, 0.94]}}
 
 cases:
   reference: {}
   10° phase errors: {ue.phase_error_deg: 10, bs.phase_error_deg: 10}
+  clustered:
+    channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
   squint:
     ue.antennas: 16
     bs.antennas: 256
