@@ -352,3 +352,9 @@ def test_a_read_gives_an_account_of_itself(tmp_path, caplog):
         read(file)
     account = "3 beams of 4 elements, phases in degrees, axes [beam, element], ids from the file"
     assert caplog.messages == [f"{file}: {account}"]
+
+
+@pytest.mark.parametrize("names", ["Ant-2,Ant-1,Ant0,Ant1", "Ant-1.5,Ant-0.5,Ant0.5,Ant1.5"])
+def test_elements_may_count_from_the_centre(tmp_path, names):
+    (file := tmp_path / "beams.csv").write_text(NAMED.replace("Ant1,Ant2,Ant3,Ant4", names))
+    assert peaks_deg(read(file)) == [-30, 0, 30]

@@ -38,6 +38,20 @@ def test_columns_of_gain_go_by_their_numbers_values():
     assert codebook.ids == ("-0.25", "0.25", "0.5")
 
 
+def test_a_minus_sign_in_the_name_of_a_column_or_a_file_counts():
+    codebook = from_text("az,b10,b-10,b-30 -30,1,2,3 30,4,5,6", unit="dbi")
+    assert codebook.ids == ("b-30", "b-10", "b10")
+    for angle in (10, -10, -30):
+        LONG.iloc[:5, 1:].to_csv(f"az{angle}.csv", index=False)
+    assert read("az*.csv").ids == ("-30", "-10", 10)
+
+
+@pytest.mark.parametrize("name", ["az_deg", "Az(°)", "azim", "pan_deg", "AzimuthAngle(degrees)"])
+def test_any_name_of_the_azimuth_heads_a_row_of_bare_numbers(name):
+    codebook = from_text(f"{name},1,2,3 -30,1,2,3 30,4,5,6", unit="dbi")
+    assert (codebook.ids, codebook.azimuths_deg.tolist()) == ((1, 2, 3), [-30, 30])
+
+
 def test_a_suggested_option_is_yaml_whatever_a_column_is_called():
     text = "az_deg,Co[dB],Cross[dB] -30,-1,-22 30,-4,-25"
     with pytest.raises(InputError, match="several columns could be the gain") as refusal:

@@ -343,3 +343,55 @@ def test_a_row_of_units_is_not_the_title_of_the_rows(tmp_path, corner, unit):
     text = f"{corner},Beam 1,Beam 2\n{unit},-,-\n0.5,-70.5,-61\n1.5,-71.5,-63\n"
     with pytest.raises(InputError, match="line 2: this looks like a row of units"):
         read(tmp_path, text)
+
+
+def swept(tmp_path, ids, **form):
+    """The ids in the order that they are read in, from a matrix on a stated array."""
+    dbm = {name: -60.5 - 7 * i % 11 for i, name in enumerate(ids)}
+    text = f"{','.join(dbm)}\n{','.join(map(str, dbm.values()))}\n"
+    scans, _, bs = read(tmp_path, text, bs=len(ids), ids="row", **form)
+    assert 10 * np.log10(scans.power.ravel()) == pytest.approx([dbm[name] for name in bs.ids])
+    return list(bs.ids)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        "az-30 az-10 az10",
+        "az-30 az0 az+30",
+        "az−30 az−20 az−10",
+        "az_-30 az_-20 az_-10",
+        "az-7.5 az-7.25 az-7 az0.05 az0.1",
+        "-7.5deg -7.25deg -0.5deg 0.5deg",
+        "beam-1 beam-2 beam-10",
+        "beam-1 beam0 beam1",
+        "tx-1_az-30 tx-1_az10 tx-2_az-30",
+        "b1.1 b1.2 b1.10",
+    ],
+)
+def test_numbers_in_names_keep_their_signs_and_fractions(tmp_path, ids):
+    ids = ids.split()
+    assert swept(tmp_path, ids) == swept(tmp_path, sorted(ids)) == ids
+    rows = "".join(f"{name},{-60.5 - i}\n" for i, name in enumerate(reversed(ids)))
+    assert list(read(tmp_path, f"bs_beam,power_dbm\n{rows}")[2].ids) == ids
+
+
+def test_names_with_no_numbers_keep_the_order_of_the_matrix(tmp_path):
+    assert swept(tmp_path, ["right", "centre", "left"]) == ["right", "centre", "left"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "cause"),
+    [
+        ("az-30 az-20 az-10", "a hyphen or a minus sign"),
+        ("beam-1 beam-2 beam3", "a hyphen or a minus sign"),
+        ("b1.2 b1.10 b1.3", "a decimal point or a separator"),
+        ("m30 m10 p10 p30", "differ in more than one number"),
+        ("az-30_el0 az30_el0 az-30_el10 az30_el10", "differ in more than one number"),
+    ],
+)
+def test_names_that_leave_their_order_open_need_it_stated(tmp_path, ids, cause):
+    ids = ids.split()
+    with pytest.raises(InputError, match=f"{cause}.*`bs_order`"):
+        swept(tmp_path, ids)
+    assert swept(tmp_path, ids, bs_order=ids) == ids

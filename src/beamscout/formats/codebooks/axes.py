@@ -11,6 +11,7 @@ from beamscout.formats.codebooks.options import Axis
 from beamscout.formats.codebooks.phases import weights_of
 from beamscout.formats.codebooks.source import Source, Stored
 from beamscout.formats.doubts import option
+from beamscout.formats.tables.name_order import NameOrder
 from beamscout.formats.tables.table import Label
 
 ROUNDING = 1e-2
@@ -41,6 +42,8 @@ def beam_grid(source: Source, stored: Stored) -> tuple[Complexes, list[Axis]]:
 def element_order(names: list[Label]) -> list[int]:
     """Elements go by the numbers in their names, wherever they stand in the file."""
     numbers = [[int(each) for each in re.findall(r"\d+", str(name))] for name in names]
+    if all(numbers) and len(set(map(tuple, numbers))) < len(numbers):
+        return NameOrder(names).indices  # They count from the centre, as in `Ant-1, Ant0, Ant1`.
     return sorted(range(len(names)), key=numbers.__getitem__)
 
 

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from beamscout.core.options import InputFile, Options
 from beamscout.formats.codebooks.options import MAX_BEAMS
 from beamscout.formats.options import listed, ours_first
-from beamscout.formats.tables.dialect import natural_order
+from beamscout.formats.tables.name_order import NameOrder
 
 Column = Literal["beam", "azimuth", "zenith", "elevation", "gain"]
 Axis = Literal["beam", "zenith", "azimuth"]
@@ -24,7 +24,7 @@ def _expanded(names: Any) -> list[Any]:
         is_pattern = isinstance(name, str | Path) and "\0" not in str(name)
         is_pattern = is_pattern and not os.path.isfile(name)
         found = glob.glob(os.path.expanduser(name)) if is_pattern else []
-        files += sorted(found, key=natural_order) or [name]
+        files += NameOrder(found).sorted() or [name]
     return files
 
 

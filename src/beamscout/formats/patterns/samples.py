@@ -15,7 +15,8 @@ from beamscout.formats.files import quoted
 from beamscout.formats.options import listed
 from beamscout.formats.patterns.options import Axis, Column, PatternFiles
 from beamscout.formats.scans.names import stem
-from beamscout.formats.tables.dialect import name_key, natural_order
+from beamscout.formats.tables.dialect import name_key
+from beamscout.formats.tables.name_order import NameOrder
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table, has_digit
 
@@ -95,9 +96,10 @@ def _only_gains(table: Table, others: list[int], doubts: Doubts) -> list[int]:
     names = [table.names[column] for column in others]
     if not others:
         raise table.header_error("there is no column of gains")
-    numbered = {column: table.names[column] for column in others if has_digit(table.names[column])}
-    if len(numbered) > 1 and len(set(map(stem, numbered.values()))) == 1:
-        return sorted(numbered, key=lambda column: natural_order(numbered[column]))
+    numbered = [column for column in others if has_digit(table.names[column])]
+    order = NameOrder(table.names[column] for column in numbered)
+    if len(numbered) > 1 and len(set(map(stem, order.names))) == 1:
+        return [numbered[index] for index in order.indices]
     if len(others) > 1:
         one, all_of = option("columns", {"gain": names[0]}), option("columns", {"gain": names[:8]})
         doubts.doubt(f"several columns could be the gain; add {one}, or {all_of} for a beam each")

@@ -14,7 +14,7 @@ from beamscout.formats.binary import MAX_NUMBERS
 from beamscout.formats.scans.names import unit_in
 from beamscout.formats.scans.options import POWER_COLUMNS, Beams, Column, Passes, Request, Scans
 from beamscout.formats.scans.powers import linear_power
-from beamscout.formats.tables.dialect import natural_order
+from beamscout.formats.tables.name_order import NameOrder
 from beamscout.formats.tables.table import Table
 from beamscout.formats.tables.totals import named_total
 
@@ -151,7 +151,7 @@ def _beams(table: Table, columns: list[int] | None) -> tuple[Ints, Beams | None]
     if columns is None:
         return np.zeros(len(table), int), None
     codes, ids = table.labels(columns[0], totals=False, are_names=False)
-    order = sorted(range(len(ids)), key=lambda index: natural_order(str(ids[index])))
+    order = NameOrder(ids).indices
     first_lines = table.lines[np.unique(codes, return_index=True)[1]]
     return np.argsort(order)[codes], Beams(
         [ids[index] for index in order], lines=first_lines[order] if table.has_lines else None

@@ -17,9 +17,10 @@ from beamscout.formats.files import quoted
 from beamscout.formats.scans.long_arrays import real_numbers
 from beamscout.formats.scans.options import Beams, Passes, Request, ScanFormat, Scans
 from beamscout.formats.scans.sources import name_of, scans_in
-from beamscout.formats.tables.dialect import is_word, natural_order
+from beamscout.formats.tables.dialect import is_word
+from beamscout.formats.tables.name_order import NameOrder
 from beamscout.formats.tables.reader import read_table
-from beamscout.formats.tables.table import Label, Table
+from beamscout.formats.tables.table import Label, Table, has_digit
 
 NO_CHOICE = Codebook.dft(AntennaArray(1, 1))
 """The fixed end of a one-sided sweep, which acts as one element would."""
@@ -140,7 +141,11 @@ def _place(
         if order:
             raise request.error(f"there is a {end}_order, and no {end} beam in the file")
         return NO_CHOICE, [0]
-    ids = order or (beams.ids if known is None else _ids_of_known(beams, known, form.count_from))
+    ids = (
+        order
+        or _ids_of_known(beams, known, form.count_from)
+        or _own_ids(request, end, beams, known)
+    )
     if known is not None and (order or beams.complete) and len(order or beams.ids) != known.size:
         source = f"{end}_order lists" if order else "the matrix has"
         cause = f"{source} {len(order or beams.ids)} {end} beams, and the codebook {known.size}"
@@ -156,11 +161,13 @@ def _place(
     return replace(codebook, ids=tuple(ids)), [place[str(name)] for name in beams.ids]
 
 
-def _ids_of_known(beams: Beams, known: Codebook, count_from: int | None) -> list[Label]:
+def _ids_of_known(beams: Beams, known: Codebook | None, count_from: int | None) -> list[Label]:
     """What the file calls each beam of a codebook: its name, or its index from 0 or from 1.
 
-    A matrix may use other ids: numbers, taken in its order, or numbered names such as `beam_7`.
+    There are none if there is no codebook, or if a matrix of all its beams has ids of its own.
     """
+    if known is None:
+        return []
     own = set(beams.ids)
     counts: list[list[Label]] = [[*range(first, first + known.size)] for first in (0, 1)]
     if count_from is not None and not beams.complete:
@@ -168,7 +175,21 @@ def _ids_of_known(beams: Beams, known: Codebook, count_from: int | None) -> list
     choices = [list(known.ids), *counts] if known.ids else counts
     if fitting := [ids for ids in choices if own <= set(ids)]:
         return fitting[0]
-    if not beams.complete:
-        return choices[0]
-    names = [str(name) for name in beams.ids]
-    return [*sorted(names, key=natural_order)] if all(map(is_word, names)) else beams.ids
+    return [] if beams.complete else choices[0]
+
+
+def _own_ids(request: Request, end: str, beams: Beams, known: Codebook | None) -> list[Label]:
+    """The file's ids in the beams' order. A matrix keeps its order, except that numbered names,
+    such as `beam_7`, go onto a codebook by their numbers."""
+    order = NameOrder(beams.ids)
+    names, doubt = order.names, order.doubt()
+    if beams.complete:
+        if known is None or not all(map(is_word, names)) or not any(map(has_digit, names)):
+            return beams.ids
+        # A pivot table sorts its names as text, so that order states nothing.
+        if names not in (order.sorted(), sorted(names)) and not order.differ_in_one_part():
+            doubt = "they differ in more than one number, and the matrix does not have them sorted"
+    if doubt:
+        cause = f"the order of the {end} beams {quoted(', '.join(names))} is open: {doubt}"
+        raise request.error(f"{cause}; list them in order of angle in `{end}_order`")
+    return [beams.ids[index] for index in order.indices]

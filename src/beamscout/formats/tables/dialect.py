@@ -1,7 +1,6 @@
 """How a text table spells its cells, numbers and column names."""
 
 import csv
-import math
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -95,17 +94,6 @@ def trimmed(items: list[Any]) -> list[Any]:
 def complex_of(plain: str) -> complex:
     """A complex number as NumPy, pandas or MATLAB writes it."""
     return complex(plain.replace(" ", "").replace("+-", "-").replace("i", "j"))
-
-
-def natural_order(text: str) -> tuple[float, list[str | int]]:
-    """A key that sorts numbers by value, and then names with `b2` before `b10`.
-
-    Within a name, a minus sign counts only at the start, since `beam-2` has a hyphen.
-    """
-    text = text.replace("−", "-")
-    value = float(text.replace(",", ".")) if REAL.fullmatch(text) else math.inf
-    parts = re.split(r"(^-\d{1,30}|\d{1,30})", text)
-    return value, [int(part) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def meant_as(name: str, known: Collection[str]) -> str | None:

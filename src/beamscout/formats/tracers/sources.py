@@ -10,7 +10,7 @@ from pathlib import Path
 
 from beamscout.core.errors import InputError
 from beamscout.formats.files import check_readable
-from beamscout.formats.tables.dialect import natural_order
+from beamscout.formats.tables.name_order import natural_order
 from beamscout.formats.tracers.deepmimo import DEEPMIMO_V2, DEEPMIMO_V3
 from beamscout.formats.tracers.deepmimo_v4 import DEEPMIMO_V4
 from beamscout.formats.tracers.insite import INSITE
