@@ -25,7 +25,9 @@ SPELLINGS: dict[Angle, str] = {
 RANGES: dict[Angle, tuple[int, int]] = {"zenith_deg": (0, 180), "elevation_deg": (-90, 90)}
 OTHER_ANGLE = ".*(theta|phi|θ|φ|ϕ|tilt|pitch|yaw|angle|azim|elev|zen|vert|horiz).*"
 GAIN = ".*(gain|snr|power|rss|dbi|dbm).*"
-ANGLE_SUFFIX = "(angle)?(deg(rees?)?|rad(ians?)?)?"
+ANGLE_UNITS = "", "deg", "degree", "degrees", "rad", "radian", "radians"
+ANGLE_SUFFIXES = [word + unit for word in ("", "angle") for unit in ANGLE_UNITS]
+ANGLE_SUFFIX = f"({'|'.join(ANGLE_SUFFIXES)})"
 PAIRS: list[set[Angle]] = [
     {"azimuth_deg", "zenith_deg"},
     {"azimuth_deg", "elevation_deg"},

@@ -8,7 +8,7 @@ import numpy as np
 from beamscout.core.types import Floats
 from beamscout.formats.axes import arranged
 from beamscout.formats.binary import read_numbers
-from beamscout.formats.codebooks.angles import ANGLE_SUFFIX, OTHER_ANGLE
+from beamscout.formats.codebooks.angles import ANGLE_SUFFIX, ANGLE_SUFFIXES, OTHER_ANGLE
 from beamscout.formats.codebooks.phases import ONE_TURN, phase_unit_in
 from beamscout.formats.doubts import Doubts, as_yaml, option
 from beamscout.formats.files import quoted
@@ -20,9 +20,11 @@ from beamscout.formats.tables.name_order import NameOrder
 from beamscout.formats.tables.reader import read_table
 from beamscout.formats.tables.table import Label, Table, has_digit
 
+AZIMUTH_WORDS = "az", "azim", "azimuth", "pan", "angle"
+AZIMUTHS = [word + suffix for word in AZIMUTH_WORDS for suffix in ANGLE_SUFFIXES]
 SPELLINGS: dict[Column, str] = {
     "beam": "(beam|sector)(id|idx|index|name)?|name|id",
-    "azimuth": f"(az|azim|azimuth|pan|angle){ANGLE_SUFFIX}",
+    "azimuth": "|".join(AZIMUTHS),
     "zenith": f"(zen|zenith){ANGLE_SUFFIX}",
     "elevation": f"(el|elev|elevation){ANGLE_SUFFIX}",
     "gain": "gain(dbi?|lin(ear)?)?",
@@ -45,7 +47,7 @@ def table_samples(doubts: Doubts, options: PatternFiles) -> list[Samples]:
     if options.axes or options.azimuth_range_deg or options.zenith_range_deg:
         raise doubts.error("a table lists its own angles, so leave out `axes` and the ranges")
     stated = [name for names in options.columns.values() for name in listed(names)]
-    usual = ["beam", "azimuth_deg", "azimuth", "az", "angle", "angle_deg", "pan_rad", "gain_dbi"]
+    usual = ["beam", "gain_dbi", *AZIMUTHS]
     table = read_table(doubts.file, [*stated, *usual], ["beam"], options.variable)
     table = table.without_empty_cells()
     found = {role: _columns(table, role, options) for role in get_args(Column)}
