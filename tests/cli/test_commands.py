@@ -38,6 +38,18 @@ def test_init_overwrites_nothing(cli, tmp_path):
     assert (tmp_path / "quickstart.yaml").read_text() == "mine"
 
 
+def test_list_shows_the_keys_of_sections_that_may_be_left_out(cli):
+    listing = cli("list", "keys")[1]
+    keys = (
+        "report.beams=4",
+        "ssb.period_",
+        "codebook.patterns.file=required",
+        "panels[].bearing_deg",
+    )
+    assert [key for key in keys if key not in listing] == []
+    assert "report: none    (mapping)" in cli("list", "link")[1]
+
+
 def test_list_shows_every_agent_and_channel_with_its_options(cli):
     listing = cli("list")[1]
     assert all(f"  {name}\n" in listing for name in [*AGENTS, *CHANNELS, "quickstart"])

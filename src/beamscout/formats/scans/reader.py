@@ -141,11 +141,8 @@ def _place(
         if order:
             raise request.error(f"there is a {end}_order, and no {end} beam in the file")
         return NO_CHOICE, [0]
-    ids = (
-        order
-        or _ids_of_known(beams, known, form.count_from)
-        or _own_ids(request, end, beams, known)
-    )
+    ids = order or _ids_of_known(beams, known, form.count_from)
+    ids = ids or _own_ids(request, end, beams, known)
     if known is not None and (order or beams.complete) and len(order or beams.ids) != known.size:
         source = f"{end}_order lists" if order else "the matrix has"
         cause = f"{source} {len(order or beams.ids)} {end} beams, and the codebook {known.size}"

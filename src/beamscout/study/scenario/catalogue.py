@@ -87,6 +87,11 @@ def _options(schema: Schema, definitions: Schema, prefix: str = "") -> list[Opti
         default = "required" if name in schema.get("required", ()) else _text(item.get("default"))
         description = " ".join(item.get("description", "").split())
         options.append(Option(prefix + name, default, _allowed(inner), description))
+        # A section that may be left out keeps its own row, which says what giving it does.
+        for choice in inner.get("anyOf", []):
+            if "properties" in (section := _target(choice.get("items", choice), definitions)):
+                each = "[]" if "items" in choice else ""
+                options += _options(section, definitions, f"{prefix}{name}{each}.")
     return options
 
 
@@ -103,6 +108,10 @@ def _allowed(item: Schema) -> str:
         return "; ".join(
             _allowed(choice) for choice in item["anyOf"] if choice.get("type") != "null"
         )
+    if "$ref" in item:
+        return TYPE_NAMES["object"]
+    if "const" in item:
+        return _text(item["const"])
     if "enum" in item:
         return ", ".join(map(_text, item["enum"]))
     if item.get("type") == "array":
