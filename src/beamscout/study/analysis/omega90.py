@@ -7,6 +7,7 @@ reaches any point on the line between them, and so does skipping some trials, wh
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -42,8 +43,7 @@ def omega90(results: Results, runs: Sequence[RunRecord]) -> Crossing:
             for run, own in zip(runs, groups, strict=True)
         ]
     )
-    draws = np.random.default_rng(0).multinomial(bundles, np.full(bundles, 1 / bundles), RESAMPLES)
-    trials, slots, hits = (totals @ np.vstack([np.ones(bundles), draws]).T).swapaxes(0, 1)
+    trials, slots, hits = (totals @ _resamples(bundles)).swapaxes(0, 1)
     mean_slots, hit_rates = slots / np.maximum(trials, 1), hits / np.maximum(trials, 1)
     value, shares = cheapest_mix(mean_slots[:, 0], hit_rates[:, 0])
     if bundles == 1:
@@ -70,6 +70,13 @@ def cheapest_mix(slots: Floats, hit_rates: Floats) -> tuple[float, Floats]:
     shares = np.zeros(len(costs))
     shares[[below, above]] = 1 - upper[below, above], upper[below, above]
     return float(costs[below, above]), shares[:-1]
+
+
+@lru_cache(maxsize=4)
+def _resamples(bundles: int) -> Floats:
+    """How often each bundle counts, in the study and then in each resample: (bundles, 1 + n)."""
+    draws = np.random.default_rng(0).multinomial(bundles, np.full(bundles, 1 / bundles), RESAMPLES)
+    return np.vstack([np.ones(bundles), draws]).T
 
 
 def _lines(slots: Floats, hit_rates: Floats) -> Iterator[tuple[Floats, Floats]]:
