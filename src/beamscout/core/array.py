@@ -2,15 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beamscout.core.types import Complexes, Floats
-
-ON_AXIS = 1e-6
-"""Where the Dirichlet kernel's denominator is below this, a sum of products is too coarse."""
 
 
 @dataclass(frozen=True)
@@ -112,32 +108,6 @@ def axis_response(elements: int, spacing: float, offsets: ArrayLike) -> Floats:
     angle = np.pi * (cycles - lobe) + 1e-30
     response = np.sin(elements * angle) / (elements * np.sin(angle))
     return response if elements % 2 else np.where(lobe.astype(np.int64) & 1, -response, response)
-
-
-def axis_responses(elements: int, spacing: float, beams: int, cosines: Floats) -> Floats:
-    """`axis_response` of an axis's DFT beams towards each cosine, (cosines, beams).
-
-    The sine of a difference is a sum of two products, so no entry needs a sine of its own.
-    """
-    beam_cosines, turns, beam_parts = _dft_axis(elements, spacing, beams)
-    kernel = np.exp(turns * cosines)[..., None].view(float) @ beam_parts
-    above, below = kernel[0], kernel[1]
-    if np.count_nonzero(is_near := np.abs(below) < ON_AXIS * elements):
-        towards, beam = is_near.nonzero()
-        above[is_near] = axis_response(elements, spacing, cosines[towards] - beam_cosines[beam])
-        below[is_near] = 1.0
-    return np.divide(above, below, out=above)
-
-
-@lru_cache(maxsize=16)
-def _dft_axis(elements: int, spacing: float, beams: int) -> tuple[Floats, Complexes, Floats]:
-    """The beams' cosines; and for the kernel's numerator and its denominator, `j` times the angle
-    per unit cosine, and the beams' factors."""
-    cosines = -1 + 2 * np.arange(beams) / beams
-    turns = np.pi * spacing * np.array([[elements], [1.0]])
-    parts = np.stack([-np.sin(turns * cosines), np.cos(turns * cosines)], axis=1)
-    parts[1] *= elements
-    return cosines, 1j * turns, parts
 
 
 def _positions(elements: int, spacing: float) -> Floats:
