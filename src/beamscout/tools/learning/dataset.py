@@ -77,7 +77,7 @@ class LinkData:
         trials, blocks, users = self._layout
         if blocks == users == 1 and not self._setup.blockage.rate_per_s:
             for snr, rse, context in first_sweeps(self._setup, trials):
-                yield Sweep(snr.copy(), rse.astype(MATRICES["rse"]), context)
+                yield Sweep(snr, rse.astype(MATRICES["rse"]), context)
             return
         for trial in range(trials):
             links = [LiveLink.drawn(self._setup, trial, user) for user in range(users)]
