@@ -4,9 +4,9 @@ import math
 from heapq import nlargest
 from pathlib import Path
 
+from beamscout.core.notices import say
 from beamscout.study.analysis.export import scenario_file
 from beamscout.study.analysis.results import Results
-from beamscout.study.execution.progress import say
 from beamscout.tools.replay import faults
 
 SHOWN = {

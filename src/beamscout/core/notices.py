@@ -1,14 +1,15 @@
-"""Remarks that a user needs to read only once, whichever process makes them."""
+"""Messages on standard error, and remarks that a user needs to read only once, whichever process
+makes them."""
 
 import sys
 from collections.abc import Callable
 
 
-def _print(notice: str) -> None:
-    print(notice, file=sys.stderr, flush=True)
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
-deliver: Callable[[str], None] = _print
+deliver: Callable[[str], None] = say
 """A worker replaces this, so that its study's process says what all of its workers notice."""
 _said: set[str] = set()
 

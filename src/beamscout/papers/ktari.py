@@ -11,6 +11,7 @@ import pandas as pd
 
 from beamscout import api
 from beamscout.core.errors import StudyStopped
+from beamscout.core.notices import say
 from beamscout.core.output import Output
 from beamscout.papers import ktari_figures as figures
 from beamscout.papers.ktari_printed import SIZES
@@ -19,7 +20,6 @@ from beamscout.papers.ktari_training import convergence, learning_curves, singul
 from beamscout.report.style import file_names, save_in
 from beamscout.study.analysis.export import STUDY_FILES, study_output, write_table
 from beamscout.study.analysis.unlisted_files import is_of_paper
-from beamscout.study.execution.progress import say
 from beamscout.study.planning.plan import Plan
 from beamscout.study.scenario.loading import load_scenario
 

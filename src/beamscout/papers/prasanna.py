@@ -10,6 +10,7 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from beamscout.agents.learners.correlated_sbl.prior import FAMILIES
+from beamscout.core.notices import say
 from beamscout.core.output import Output
 from beamscout.papers.prasanna_figures import FIGURES
 from beamscout.papers.prasanna_problem import Case
@@ -18,7 +19,6 @@ from beamscout.papers.prasanna_slides import convergence, speed
 from beamscout.report.style import file_names, save_in
 from beamscout.study.analysis.export import write_table
 from beamscout.study.analysis.unlisted_files import is_of_paper
-from beamscout.study.execution.progress import say
 from beamscout.study.execution.workers import results_of
 
 TRIALS, SMALL_TRIALS = 100, 2

@@ -9,6 +9,7 @@ import typer
 
 from beamscout.cli.options import ForceOption
 from beamscout.core.errors import InputError, suggestion
+from beamscout.core.notices import say
 from beamscout.core.output import Output
 
 
@@ -20,7 +21,6 @@ def init(
     force: ForceOption = False,
 ) -> None:
     """Copy out a bundled scenario to edit, with the files that it reads."""
-    from beamscout.study.execution.progress import say
     from beamscout.study.scenario.file_names import files_in
     from beamscout.study.scenario.loading import bundled_scenarios, load_scenario
 

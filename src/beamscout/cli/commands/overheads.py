@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from beamscout.cli.options import FolderArgument, ForceOption
+from beamscout.core.notices import say
 
 
 def overheads(
@@ -26,7 +27,6 @@ def overheads(
     from beamscout.cli.printing import MAX_LINES
     from beamscout.study.analysis.export import study_output, write_table
     from beamscout.study.analysis.overheads import best_overhead, least_overhead
-    from beamscout.study.execution.progress import say
 
     study = load(folder)
     output = study_output(folder, study.inputs, force)

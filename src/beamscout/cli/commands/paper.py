@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from beamscout.cli.options import ForceOption, ResultsOption, WorkersOption
+from beamscout.core.notices import say
 
 Paper = Literal["ktari", "prasanna"]
 """Each names a module of `beamscout.papers` that has a function `reproduce`."""
@@ -23,8 +24,6 @@ def paper(
     force: ForceOption = False,
 ) -> None:
     """Rerun every experiment of a paper, and write its tables and figures."""
-    from beamscout.study.execution.progress import say
-
     out = out or Path("results", name)
     import_module(f"beamscout.papers.{name}").reproduce(out, trials, small, workers, force)
     say(f"Results are in {out}")

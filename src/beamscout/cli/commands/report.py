@@ -7,6 +7,7 @@ import typer
 
 from beamscout.cli.options import FolderArgument, ForceOption, StudyOption, parse_overrides
 from beamscout.core.errors import InputError
+from beamscout.core.notices import say
 
 if TYPE_CHECKING:
     from beamscout.api import Study
@@ -50,7 +51,6 @@ def report(
     """
     from beamscout.api import load
     from beamscout.report.journal.tables import latex_tables
-    from beamscout.study.execution.progress import say
 
     if column and not latex:
         raise InputError("--column chooses the scores of the LaTeX tables, so it needs --latex")
@@ -76,7 +76,6 @@ def report(
 def _redraw(stored: "Study", folder: Path, force: bool) -> None:
     from beamscout.cli.printing import print_summary
     from beamscout.study.analysis.export import claim_lock
-    from beamscout.study.execution.progress import say
     from beamscout.study.execution.runner import sole_writer
 
     claim_lock(folder)

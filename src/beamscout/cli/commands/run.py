@@ -14,6 +14,7 @@ from beamscout.cli.options import (
     WorkersOption,
     parse_overrides,
 )
+from beamscout.core.notices import say
 
 RESUME = "Finished trials are stored; the same command resumes."
 
@@ -36,7 +37,6 @@ def run(
     """Run a scenario, computing only what its folder lacks."""
     from beamscout import api
     from beamscout.cli.printing import print_failures, print_summary
-    from beamscout.study.execution.progress import say
     from beamscout.study.execution.runner import Execution
     from beamscout.study.scenario.loading import load_scenario
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from beamscout.cli.options import ForceOption, ScenarioArgument, SetOption, parse_overrides
+from beamscout.core.notices import say
 from beamscout.core.output import Output
 
 MACHINERY = ("simpy.", "beamscout.sim.", "beamscout.study.", "beamscout.tools.")
@@ -29,7 +30,6 @@ def trace(
 ) -> None:
     """Replay one trial: its events, and what was sounded, predicted and chosen."""
     from beamscout.report.trace.files import claim_trace, outcome, subject, write_trace
-    from beamscout.study.execution.progress import say
     from beamscout.tools import replay
 
     which: dict[str, Any] = {"point": point, "variant": variant, "block": block, "user": user}

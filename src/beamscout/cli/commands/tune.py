@@ -12,6 +12,7 @@ from beamscout.cli.options import (
     WorkersOption,
     parse_overrides,
 )
+from beamscout.core.notices import say
 
 
 def tune(
@@ -30,7 +31,6 @@ def tune(
 ) -> None:
     """Grid-search the learners' options, by cross-validation on sounded pairs."""
     from beamscout.study.analysis.export import scenario_file
-    from beamscout.study.execution.progress import say
     from beamscout.tools import tuning
 
     found = tuning.tune(

@@ -1,15 +1,13 @@
-"""Progress and messages, on standard error."""
+"""Progress, on standard error."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from beamscout.core.notices import say
+
 LOG_EVERY_SECONDS = 10
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from beamscout.core.errors import InputError, StudyStopped
+from beamscout.core.notices import say
 from beamscout.study.execution.cluster import run_on_cluster
-from beamscout.study.execution.progress import progress_bar, say
+from beamscout.study.execution.progress import progress_bar
 from beamscout.study.execution.schedule import Schedule
 from beamscout.study.execution.training import TrainingSchedule
 from beamscout.study.execution.workers import run_locally

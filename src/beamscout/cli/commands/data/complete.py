@@ -9,6 +9,7 @@ import typer
 
 from beamscout.cli.options import ForceOption, parse_overrides
 from beamscout.core.errors import InputError
+from beamscout.core.notices import say
 from beamscout.core.output import Output
 
 PICTURES = ".png", ".pdf"
@@ -48,7 +49,6 @@ def complete(
     force: ForceOption = False,
 ) -> None:
     """Complete a partial scan: the best pair, and the pairs worth sounding next."""
-    from beamscout.study.execution.progress import say
     from beamscout.study.scenario.file_names import files_in
     from beamscout.tools import completion
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from beamscout.cli.options import ForceOption, ScenarioArgument, SetOption, parse_overrides
+from beamscout.core.notices import say
 
 
 def dataset(
@@ -20,7 +21,6 @@ def dataset(
     force: ForceOption = False,
 ) -> None:
     """Write every pair's SNR on each of a scenario's links, to train on."""
-    from beamscout.study.execution.progress import say
     from beamscout.tools.learning import dataset
 
     data = dataset.dataset(

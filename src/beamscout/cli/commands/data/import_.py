@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from beamscout.cli.options import ForceOption
+from beamscout.core.notices import say
 
 
 def import_(
@@ -44,7 +45,6 @@ def import_(
     """Turn a ray tracer's output into a path table."""
     from beamscout.formats.path_table import counted
     from beamscout.formats.tracers.importing import import_paths
-    from beamscout.study.execution.progress import say
 
     # The command's parameters are the function's, under the same names.
     given: dict[str, Any] = context.params | {"transmitter": transmitter.lower()}

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from beamscout.cli.options import ForceOption, ScenarioArgument, SetOption, parse_overrides
+from beamscout.core.notices import say
 
 
 def train(
@@ -16,7 +17,6 @@ def train(
     force: ForceOption = False,
 ) -> None:
     """Train one agent on the scenario's whole site, and save it."""
-    from beamscout.study.execution.progress import say
     from beamscout.tools.train import train
 
     train(scenario, agent, out, parse_overrides(settings), force=force)
