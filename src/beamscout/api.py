@@ -10,7 +10,7 @@ import pandas as pd
 from beamscout.core.output import Output
 from beamscout.report.choice import Names, Where
 from beamscout.study.analysis.comparison import compare
-from beamscout.study.analysis.export import STUDY_FILES, claim_lock, export, study_output
+from beamscout.study.analysis.export import STUDY_FILES, export, study_output
 from beamscout.study.analysis.positions import keep_positions
 from beamscout.study.analysis.results import Results
 from beamscout.study.execution.runner import Execution, compute, sole_writer
@@ -150,7 +150,6 @@ def run_loaded(
     plan = Plan(scenario)
     if folder is not None:
         _claimed(folder, [run.record for run in plan.runs], plan.input_files, report, force)
-        claim_lock(folder)
     with sole_writer(folder):
         store = compute(plan, folder, execution)
         keep_positions(plan.runs, store)

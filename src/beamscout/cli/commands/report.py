@@ -75,10 +75,8 @@ def report(
 
 def _redraw(stored: "Study", folder: Path, force: bool) -> None:
     from beamscout.cli.printing import print_summary
-    from beamscout.study.analysis.export import claim_lock
     from beamscout.study.execution.runner import sole_writer
 
-    claim_lock(folder)
     with sole_writer(folder):
         stored.write(folder, force=force)
     print_summary(stored)

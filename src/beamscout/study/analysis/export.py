@@ -11,7 +11,6 @@ from typing import Any
 
 import pandas as pd
 
-from beamscout.core.errors import InputError
 from beamscout.core.output import Output
 from beamscout.study.analysis.results import Results
 from beamscout.study.analysis.unlisted_files import is_of_study
@@ -25,13 +24,6 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def study_output(folder: Path, inputs: Iterable[Path], force: bool) -> Output:
     return Output(folder, inputs, force, recognise=is_of_study)
-
-
-def claim_lock(folder: Path) -> None:
-    """Taking the lock may empty its file, so only an empty one is ours."""
-    lock = folder / "study.lock"
-    if lock.is_file() and lock.stat().st_size:
-        raise InputError(f"{lock}: beamscout did not write this file, and needs its name; move it")
 
 
 def export(results: Results, output: Output) -> None:

@@ -105,8 +105,12 @@ def sole_writer(folder: Path | None) -> Iterator[None]:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[None]:
+    file = folder / "study.lock"
+    # Taking the lock may empty its file, so only an empty one is ours.
+    if file.is_file() and file.stat().st_size:
+        raise InputError(f"{file}: beamscout did not write this file, and needs its name; move it")
     # The system frees the lock when its holder dies, so `kill -9` leaves none behind.
-    lock = FileLock(folder / "study.lock")
+    lock = FileLock(file)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
