@@ -13,7 +13,7 @@ from beamscout.report.grouping import grouped
 from beamscout.report.keys import TRAINING_SIZE, changes_the_link, is_agents_choice, sweep_axes
 from beamscout.study.analysis.intervals import Estimate, share_interval
 from beamscout.study.analysis.results import Results, variant_cells
-from beamscout.study.analysis.summary import block_scores
+from beamscout.study.analysis.summary import trial_scores
 from beamscout.study.storage.record import Cell, RunRecord
 
 Cells = tuple[tuple[str, Cell], ...]
@@ -66,7 +66,7 @@ class Line:
 
     def share(self, metric: str) -> Estimate:
         """A share for which the summary has no interval, such as `top3`, with one."""
-        shares = block_scores(self.results, self.run, metric).mean(axis=1)
+        shares = trial_scores(self.results.store, self.run, metric)
         return share_interval(shares, self.results.groups(self.run), self.run.blocks)
 
     def lead(self, other: "Line") -> Estimate:

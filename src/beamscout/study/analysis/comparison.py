@@ -68,7 +68,7 @@ def _compared(results: Results, first: RunRecord, second: RunRecord, metric: str
     played = [results.column(run, "trial")[:, 0, 0] for run in runs]
     shared = [np.isin(own, other) for own, other in zip(played, played[::-1], strict=True)]
     sides = list(zip(runs, shared, strict=True))
-    a, b = (block_scores(results, run, metric)[kept] for run, kept in sides)
+    a, b = (block_scores(results.store, run, metric)[kept] for run, kept in sides)
     groups, other_groups = (results.groups(run)[kept] for run, kept in sides)
     failed = [
         int(results.column(run, "error IS NOT NULL")[kept, 0, 0].sum()) for run, kept in sides
@@ -89,7 +89,7 @@ def _compared(results: Results, first: RunRecord, second: RunRecord, metric: str
     if not known.any() and metric in ("top2", "top3", "top5") and len(a):
         notes.append("an agent does not rank the pairs")
     links = np.broadcast_to(groups[:, None], known.shape)
-    hit_a, hit_b = (block_scores(results, run, "hit_rate")[kept] for run, kept in sides)
+    hit_a, hit_b = (block_scores(results.store, run, "hit_rate")[kept] for run, kept in sides)
     misses = len(np.unique(links[hit_a != hit_b]))
     a, b, links = a[known], b[known], links[known]
     found = paired_test(a, b, links, 1.0 if metric in SHARES else None)

@@ -1,7 +1,7 @@
 """One line for each run. A failed trial counts as a miss, with a rate of 0."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from beamscout.study.analysis.intervals import (
 )
 from beamscout.study.storage.record import RunRecord
 from beamscout.study.storage.store import Store
-
-if TYPE_CHECKING:
-    from beamscout.study.analysis.results import Results
 
 SHARES = ("hit_rate", "top1", "top2", "top3", "top5", "outage_share")
 RATES = ("effective_rate", "sum_rate")
@@ -72,25 +69,25 @@ def groups_of(store: Store, run: RunRecord) -> Ints:
     return store.column(run, "coalesce(group_id, trial)")[:, 0].astype(int)
 
 
-def block_scores(rows: "Store | Results", run: RunRecord, metric: str) -> Floats:
+def block_scores(store: Store, run: RunRecord, metric: str) -> Floats:
     """A rate, a share or a column in each block, (trials, blocks, users). NaN where it is unknown.
 
     A failed trial is a miss and an outage, with a rate of 0.
     """
     if metric in RATES:
-        rates = rows.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL")
+        rates = store.column(run, "coalesce(effective_rate, 0)" if run.has_rate else "NULL")
         return rates * (run.users if metric == "sum_rate" else 1)
     if metric == "outage_share":
         # Format 1, whose rows have no group, took any power under 0 dBm for an outage.
         outage = "outage" if run.has_rate else "iif(group_id IS NULL, error IS NOT NULL, outage)"
-        return rows.column(run, f"coalesce({outage}, 1)")
+        return store.column(run, f"coalesce({outage}, 1)")
     if metric not in SHARES:
-        values = rows.column(run, metric)
+        values = store.column(run, metric)
         return np.where(np.isfinite(values), values, np.nan)
-    loss = rows.column(run, "loss_db")
+    loss = store.column(run, "loss_db")
     if metric == "hit_rate":
         return (loss <= HIT_DB).astype(float)
-    return _in_top(int(metric.removeprefix("top")), rows.column(run, "best_rank"), loss)
+    return _in_top(int(metric.removeprefix("top")), store.column(run, "best_rank"), loss)
 
 
 def trial_scores(store: Store, run: RunRecord, metric: str = "effective_rate") -> Floats:

@@ -19,7 +19,8 @@ from beamscout.sim.drawing import drawn_ahead
 from beamscout.sim.setup import Setup
 from beamscout.sim.trial import Row, simulate
 from beamscout.study.execution.models import TrainedModel
-from beamscout.study.planning.agent_spec import AgentSpec, CannotMake
+from beamscout.study.planning.agent_spec import AgentSpec
+from beamscout.study.planning.user_constructor import CannotMake
 from beamscout.study.storage.store import COLUMNS
 
 _BLANK = dict.fromkeys(COLUMNS)

@@ -43,7 +43,7 @@ def import_(
     force: ForceOption = False,
 ) -> None:
     """Turn a ray tracer's output into a path table."""
-    from beamscout.formats.path_table import counted
+    from beamscout.formats.account import counted
     from beamscout.formats.tracers.importing import import_paths
 
     # The command's parameters are the function's, under the same names.
