@@ -9,7 +9,7 @@ from beamscout.agents.sounding.readings import Readings, best_pair
 from beamscout.agents.sounding.verifying import Verifying
 from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
-from beamscout.core.types import Bools, Floats, Ints
+from beamscout.core.types import Floats, Ints
 
 LOWEST_PREDICTION = 0.1
 """A linear model can predict zero or less, which has no logarithm. So a prediction counts as at
@@ -32,23 +32,13 @@ class Completing(Verifying):
         readings. There is at least one, and none is NaN.
         """
 
-    def contradicts_model(self, task: Task, readings: Readings, predicted: Floats) -> bool:
-        """Whether the readings show that no prediction should be preferred to the best of them."""
-        return False
-
-    def explains_report(self, readings: Readings, predicted: Floats, left_out: Bools) -> bool:
-        """Whether a prediction may compete although a report left some readings out.
-
-        A learner with no model of the beams can fit any few readings, so its fit shows nothing.
-        """
-        return False
-
     def trusts(self, task: Task, readings: Readings, predicted: Floats) -> bool:
-        """Whether an unsounded pair's prediction may be preferred to the best reading."""
-        left_out = readings.left_out(task)
-        if left_out.any() and not self.explains_report(readings, predicted, left_out):
-            return False
-        return not self.contradicts_model(task, readings, predicted)
+        """Whether an unsounded pair's prediction may be preferred to the best reading.
+
+        It may not if a report left some readings out. A learner with no model of the beams can fit
+        any few readings, so its fit shows nothing.
+        """
+        return not readings.left_out(task).any()
 
     def priority(self, task: Task, pairs: Ints, rse: Floats) -> Floats:
         above_noise = self.learn(task, pairs, rse) / noise_floor(task, rse)

@@ -73,7 +73,10 @@ class SBL(PathLearning, Completing):
 
         return align_coded(task, self.coded)
 
-    def contradicts_model(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+    def trusts(self, task: Task, readings: Readings, predicted: Floats) -> bool:
+        left_out = readings.left_out(task)
+        if left_out.any() and not self._explains_report(readings, predicted, left_out):
+            return False
         pairs, rse = readings.known(task)
         strongest = np.argsort(-rse, kind="stable")[: self.checked_readings]
         read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
@@ -81,12 +84,12 @@ class SBL(PathLearning, Completing):
         # Between two long lines a wavefront is no product of one at each end, as the model has it.
         is_near = has_near_field(task.ue.codebook) or has_near_field(task.bs.codebook)
         if is_near and fitted[0] < LEAST_EXPLAINED * read[0]:
-            return True
+            return False
         ue_prior, bs_prior = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)
         sounded = ue_prior[pairs[:, 0]] @ bs_prior[pairs[:, 1]] / (ue_prior.sum() * bs_prior.sum())
-        return bool(sounded > max(matched.mean(), 1 / 2))
+        return bool(sounded <= max(matched.mean(), 1 / 2))
 
-    def explains_report(self, readings: Readings, predicted: Floats, left_out: Bools) -> bool:
+    def _explains_report(self, readings: Readings, predicted: Floats, left_out: Bools) -> bool:
         reported = readings.rse > 0
         read, fitted = readings.rse[reported], predicted[reported]
         strongest = np.argsort(-read, kind="stable")[:TESTING_READINGS]
