@@ -8,11 +8,12 @@ from pydantic import Field
 
 from beamscout.agents.base import Agent, Needs, most_probes
 from beamscout.agents.baselines.one_path import OnePathPosterior
-from beamscout.agents.baselines.sector_search import full_scan, narrowest_scan
+from beamscout.agents.baselines.sector_search import narrowest_scan
 from beamscout.agents.measurement.direction_grid import DirectionGrid
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.shaped.sectors import whole_space
 from beamscout.agents.sounding.best_slots import best_slots
+from beamscout.agents.sounding.patterns import raster
 from beamscout.core.array import quantise_phases
 from beamscout.core.codebook import Codebook
 from beamscout.core.protocol import Alignment, Decision, Probe
@@ -91,7 +92,7 @@ class HiePM(Agent):
         steps = min(most_probes(task) - 1, max(len(ue.levels), len(bs.levels), 2) - 1)
         points = len(ue.points), len(bs.points)
         posterior = OnePathPosterior(Noise.of(task), *points, self.model_error)
-        ue_beams, bs_beams = full_scan(ue.levels[0], bs.levels[0], task.chains)
+        ue_beams, bs_beams = raster(len(ue.levels[0]), len(bs.levels[0]), task.chains)
         left = min(task.budget, len(ue_beams) + self.max_slots)
         sent, received = ue.levels[0].beams(ue_beams[:left]), bs.levels[0].beams(bs_beams[:left])
         answer, stalled, rounds_left = None, 0, most_probes(task)

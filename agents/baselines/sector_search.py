@@ -51,7 +51,7 @@ def descend(task: Task, stages: Sequence[Stage], overlap: float = OVERLAP) -> Al
     If the budget ends first, the answer is the middle of the strongest sectors so far.
     """
     left, stage = task.budget, stages[0]
-    ue, bs = full_scan(stage.ue, stage.bs, task.chains)
+    ue, bs = raster(len(stage.ue), len(stage.bs), task.chains)
     for finer in [*stages[1:], None]:
         ue, bs = ue[:left], bs[:left]
         rse = yield Probe(stage.ue.beams(ue), stage.bs.beams(bs))
@@ -66,11 +66,6 @@ def descend(task: Task, stages: Sequence[Stage], overlap: float = OVERLAP) -> Al
         ue, bs = _children(ue_distance, finer.bs.distance(stage.bs, bs, overlap), task.chains)
         stage = finer
     return Decision(_middle_beam(stage.ue, ue[0]), _middle_beam(stage.bs, bs[0]))
-
-
-def full_scan(ue: Level, bs: Level, chains: int) -> tuple[Ints, Ints]:
-    """The slots that sound every pair of two levels: UE beams (slots,), BS (slots, chains)."""
-    return raster(len(ue), len(bs), min(chains, len(bs)))
 
 
 def into_slots(ranked: Ints, count: int, chains: int) -> Ints:

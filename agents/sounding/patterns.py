@@ -41,7 +41,8 @@ def sounding_probe(pattern: Pattern, task: Task, slots: int) -> Probe:
 
 def raster(ue_beams: int, bs_beams: int, chains: int) -> Plan:
     """Every pair, row by row. Chains that are left over in a row's last slot start the row
-    again."""
+    again, but a slot has no more chains than there are beams."""
+    chains = min(chains, bs_beams)
     slots_per_row = -(-bs_beams // chains)
     row = (np.arange(slots_per_row * chains) % bs_beams).reshape(slots_per_row, chains)
     return np.arange(ue_beams).repeat(slots_per_row), np.tile(row, (ue_beams, 1))

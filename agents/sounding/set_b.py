@@ -53,7 +53,7 @@ def set_b_plan(set_b: Any, task: Task, slots: int) -> Plan:
     else:
         known = _indices(task)
         beams = np.array([known[str(beam)] for beam in set_b])
-    ue, places = raster(task.shape[0], len(beams), min(task.chains, len(beams)))
+    ue, places = raster(task.shape[0], len(beams), task.chains)
     return ue, beams[places]
 
 
