@@ -1,17 +1,11 @@
 """The control for every learner, which takes the same readings and learns nothing from them."""
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal
 
-from beamscout.agents.sounding.patterns import Pattern, Sounding, sounding_probe
+from beamscout.agents.sounding.patterns import Pattern, Sounding
 from beamscout.agents.sounding.readings import Readings
-from beamscout.agents.sounding.set_b import (
-    BeamIds,
-    is_set_b,
-    name_or_beams,
-    set_b_plan,
-    set_b_refusal,
-)
-from beamscout.core.protocol import Alignment, Decision, Probe
+from beamscout.agents.sounding.set_b import BeamIds, name_or_beams, pattern_or_set_b, set_b_refusal
+from beamscout.core.protocol import Alignment, Decision
 from beamscout.core.task import Task
 
 Even = Literal["even"]
@@ -27,13 +21,9 @@ class BestSounded(Sounding):
     beams: `even` ones, or a list."""
 
     def refusal(self, task: Task) -> str | None:
-        return set_b_refusal(self.sounding, task, task.budget) if is_set_b(self.sounding) else None
+        return set_b_refusal(self.sounding, task, task.budget)
 
     def align(self, task: Task) -> Alignment:
-        if is_set_b(self.sounding):
-            probe = Probe(*set_b_plan(self.sounding, task, task.budget))
-        else:
-            probe = sounding_probe(cast(Pattern, self.sounding), task, task.budget)
         readings = Readings(task.shape)
-        yield from readings.take(probe)
+        yield from readings.take(pattern_or_set_b(self.sounding, task, task.budget))
         return Decision(*readings.best())

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias, get_args
 import numpy as np
 from pydantic import StrictInt, ValidationError, WrapValidator
 
-from beamscout.agents.sounding.patterns import Plan, raster
+from beamscout.agents.sounding.patterns import raster, sounding_probe
+from beamscout.core.protocol import Probe
 from beamscout.core.task import Task
 from beamscout.core.types import Ints
 
@@ -28,13 +29,11 @@ def name_or_beams(*names: Any) -> WrapValidator:
     return WrapValidator(check)
 
 
-def is_set_b(sounding: object) -> bool:
-    return sounding == "even" or isinstance(sounding, list)
-
-
-def set_b_refusal(set_b: Any, task: Task, slots: int) -> str | None:
-    """Why this Set B cannot be sounded in so many slots, if it cannot."""
-    listed, ue_beams = [] if set_b == "even" else set_b, task.shape[0]
+def set_b_refusal(sounding: Any, task: Task, slots: int) -> str | None:
+    """Why this cannot be sounded in so many slots, if it is a Set B and cannot."""
+    if sounding != "even" and not isinstance(sounding, list):
+        return None
+    listed, ue_beams = [] if sounding == "even" else sounding, task.shape[0]
     known = _indices(task)
     if unknown := [beam for beam in listed if str(beam) not in known]:
         first, *_, last = [*known] * 2
@@ -45,16 +44,18 @@ def set_b_refusal(set_b: Any, task: Task, slots: int) -> str | None:
     return None
 
 
-def set_b_plan(set_b: Any, task: Task, slots: int) -> Plan:
-    """A list of beams whole, or as many `even` beams as the slots allow."""
-    if set_b == "even":
+def pattern_or_set_b(sounding: Any, task: Task, slots: int) -> Probe:
+    """A list of beams whole, or as many `even` beams, or slots of a pattern, as `slots` allows."""
+    if isinstance(sounding, list):
+        known = _indices(task)
+        beams = np.array([known[str(beam)] for beam in sounding])
+    elif sounding == "even":
         count = min(slots // task.shape[0] * task.chains, task.shape[1])
         beams = even_beams(task.bs.codebook.shape, count)
     else:
-        known = _indices(task)
-        beams = np.array([known[str(beam)] for beam in set_b])
+        return sounding_probe(sounding, task, slots)
     ue, places = raster(task.shape[0], len(beams), task.chains)
-    return ue, beams[places]
+    return Probe(ue, beams[places])
 
 
 def even_beams(grid: tuple[int, int], count: int) -> Ints:

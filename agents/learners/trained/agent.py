@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self, cast, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 import numpy as np
 from pydantic import model_validator
@@ -11,15 +11,9 @@ from beamscout.agents.learners.base import Learner
 from beamscout.agents.learners.completion import Completing
 from beamscout.agents.learners.trained.examples import Examples
 from beamscout.agents.learners.trained.pair_selection import selected_pairs
-from beamscout.agents.sounding.patterns import Pattern, Plan, sounding_probe
+from beamscout.agents.sounding.patterns import Pattern, Plan
 from beamscout.agents.sounding.readings import Readings
-from beamscout.agents.sounding.set_b import (
-    BeamIds,
-    is_set_b,
-    name_or_beams,
-    set_b_plan,
-    set_b_refusal,
-)
+from beamscout.agents.sounding.set_b import BeamIds, name_or_beams, pattern_or_set_b, set_b_refusal
 from beamscout.agents.trainable import NO_CONTEXT, Model, Trainable, link_context
 from beamscout.core.dataset import Dataset
 from beamscout.core.errors import InputError
@@ -94,11 +88,7 @@ class SiteLearning(Trainable, Learner, Completing):
     def refusal(self, task: Task) -> str | None:
         if self.use_context and task.context is None:
             return NO_CONTEXT
-        if is_set_b(self.sounding) and (
-            reason := set_b_refusal(self.sounding, task, self.first_slots(task))
-        ):
-            return reason
-        return super().refusal(task)
+        return set_b_refusal(self.sounding, task, self.first_slots(task)) or super().refusal(task)
 
     def first_slots(self, task: Task) -> int:
         """The most slots that the first probe may take."""
@@ -125,12 +115,10 @@ class SiteLearning(Trainable, Learner, Completing):
 
     def site_pattern(self, dataset: Dataset, slots: int, examples: Examples | None = None) -> Plan:
         """The codebook pairs that every link will sound, or that shaped beams start from."""
-        if is_set_b(self.sounding):
-            return set_b_plan(self.sounding, dataset.task, slots)
+        start = "spread" if self.sounding in ("selected", *SHAPED) else self.sounding
         if self.sounding == "wide" and slots >= dataset.task.shape[0]:
-            return set_b_plan("even", dataset.task, slots)
-        start = self.sounding if self.sounding in get_args(Pattern) else "spread"
-        probe = sounding_probe(cast(Pattern, start), dataset.task, slots)
+            start = "even"
+        probe = pattern_or_set_b(start, dataset.task, slots)
         ue, bs = np.asarray(probe.ue), np.asarray(probe.bs)
         if self.sounding != "selected":
             return ue, bs
