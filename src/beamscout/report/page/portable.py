@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import Node, ScalarNode
 
 from beamscout.core.output import file_digest
 from beamscout.report.page.file_layout import layout
 from beamscout.study.analysis.results import Results
 from beamscout.study.scenario.bundled_data import CREDITS, bundled_file
+from beamscout.study.scenario.document import nodes_under
 from beamscout.study.scenario.file_names import AGENT_AT_PATH, files_in
 from beamscout.study.storage.record import StudyRecord
 
@@ -95,16 +96,12 @@ def without_folders(message: str) -> str:
     return FOLDERS.sub("", message)
 
 
-def _values(node: Node, key: str = "") -> Iterator[ScalarNode]:
+def _values(root: Node) -> Iterator[ScalarNode]:
     """The texts that may name a file, in the order in which they are written."""
-    if isinstance(node, MappingNode):
-        for name, child in node.value:
-            yield from _values(child, str(name.value))
-    elif isinstance(node, SequenceNode):
-        for child in node.value:
-            yield from _values(child, key)
-    elif isinstance(node, ScalarNode) and key not in PROSE_KEYS:
-        yield node
+    for key, _, node in nodes_under(root):
+        names = [part for part in key if isinstance(part, str)]
+        if isinstance(node, ScalarNode) and names[-1] not in PROSE_KEYS:
+            yield node
 
 
 @dataclass(frozen=True)

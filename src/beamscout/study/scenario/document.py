@@ -135,7 +135,7 @@ def _lines(text: str | bytes) -> dict[Key, int]:
         root = _yaml().compose(text)
     except RecursionError:
         raise _TooLarge(problem=too_deep) from None
-    for count, (key, mark) in enumerate(_walk(root, ())):
+    for count, (key, mark, _) in enumerate(nodes_under(root)):
         if count > MAX_VALUES or len(key) > MAX_DEPTH:
             too_many = f"a scenario holds at most {MAX_VALUES:,} values"
             raise _TooLarge(problem=too_many if count > MAX_VALUES else too_deep, problem_mark=mark)
@@ -143,12 +143,13 @@ def _lines(text: str | bytes) -> dict[Key, int]:
     return lines
 
 
-def _walk(node: Node | None, key: Key) -> Iterator[tuple[Key, Any]]:
+def nodes_under(node: Node | None, key: Key = ()) -> Iterator[tuple[Key, Any, Node]]:
+    """Each value's key, the mark of where that is written, and its node, in the text's order."""
     if isinstance(node, MappingNode):
         for name, child in node.value:
-            yield (*key, str(name.value)), name.start_mark
-            yield from _walk(child, (*key, str(name.value)))
+            yield (*key, str(name.value)), name.start_mark, child
+            yield from nodes_under(child, (*key, str(name.value)))
     elif isinstance(node, SequenceNode):
         for index, child in enumerate(node.value):
-            yield (*key, index), child.start_mark
-            yield from _walk(child, (*key, index))
+            yield (*key, index), child.start_mark, child
+            yield from nodes_under(child, (*key, index))
