@@ -83,20 +83,14 @@ def gain_pattern(weights: Complexes, points_per_bin: int) -> Floats:
 
 
 def panel_beams(
-    array: AntennaArray,
-    y: ArrayLike,
-    z: ArrayLike,
-    width_y: float,
-    width_z: float,
-    shape: Shape = "flat",
-    design: BeamDesign = DEFAULT_DESIGN,
+    array: AntennaArray, y: ArrayLike, z: ArrayLike, width_y: float, width_z: float
 ) -> Complexes:
-    """Beams around the directions `(y, z)`, with a width in bins on each axis: (..., elements).
+    """Flat beams around the directions `(y, z)`, with widths in bins: (..., elements).
 
     Each is the Kronecker product of two axis beams, so its gain is the product of theirs.
     """
-    along_z = broadside_beam(array.rows, width_z, shape, design)
-    along_y = broadside_beam(array.columns, width_y, shape, design)
+    along_z = broadside_beam(array.rows, width_z)
+    along_y = broadside_beam(array.columns, width_y)
     return array.steering(y, z) * np.kron(along_z, along_y) * np.sqrt(array.elements)
 
 
