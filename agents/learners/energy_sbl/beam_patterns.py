@@ -70,11 +70,12 @@ class BeamPatterns:
         self.bins = np.minimum(self.elements, np.rint(2 * self.elements * array.spacings) + 1)
         self.bins = self.bins.astype(int)
         self.table = None if codebook.table is None else codebook.table.conj().astype(np.complex64)
-        self._squares = np.ones((self.bins.prod(), 4))
-        self._squares[:, :2] = np.argwhere(np.ones(self.bins))
-        step = 1 / (array.columns * array.spacing)
-        self._squares[:, 3] = azimuth_weight(self._squares[:, 1] * step - 1, step, array.spacing)
-        self._squares[:, 3] /= self._squares[:, 3].sum()
+        centres, step = np.argwhere(np.ones(self.bins)), 1 / (array.columns * array.spacing)
+        self._set_prior(centres, azimuth_weight(centres[:, 1] * step - 1, step, array.spacing))
+
+    def _set_prior(self, centres: Ints, density: Floats) -> None:
+        """Make a square of each bin, from its centre, (bins, 2), and the prior there, (bins,)."""
+        self._squares = np.column_stack([centres, np.ones(len(centres)), density / density.sum()])
         self._tie_breaks = 1 + TIE_BREAK * np.random.default_rng(0).random(len(self._squares))
         self._envelope = lru_cache(maxsize=256)(self._find_envelope)
 
@@ -123,13 +124,16 @@ class BeamPatterns:
 
     def _find_envelope(self, beam: int) -> tuple[Ints, Floats]:
         """The bins, best first, and the beam's mean gain in each, relative to the best."""
+        envelope = self._mean_gains(beam)
+        order = np.argsort(-envelope * self._tie_breaks, kind="stable")
+        return order, envelope[order] / envelope[order[0]]
+
+    def _mean_gains(self, beam: int) -> Floats:
         grid, weights = DirectionGrid(self.array, 2), self.codebook.weights_of(beam)
         half_bins = grid.gains(weights, complex).reshape(grid.shape) / self.array.elements
         for axis in (0, 1):
             half_bins += (np.roll(half_bins, 1, axis) + np.roll(half_bins, -1, axis)) / 2
-        envelope = half_bins[::2, ::2][: self.bins[0], : self.bins[1]].ravel() + NULL_DEPTH
-        order = np.argsort(-envelope * self._tie_breaks, kind="stable")
-        return order, envelope[order] / envelope[order[0]]
+        return half_bins[::2, ::2][: self.bins[0], : self.bins[1]].ravel() + NULL_DEPTH
 
 
 @lru_cache(maxsize=8)

@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from beamscout.agents.learners.energy_sbl.beam_patterns import TIE_BREAK, BeamPatterns
+from beamscout.agents.learners.energy_sbl.beam_patterns import BeamPatterns
 from beamscout.agents.measurement.dirichlet import NULL_DEPTH
 from beamscout.agents.measurement.noise import QUANTILES
 from beamscout.core.codebook.patterns import PatternCodebook
-from beamscout.core.types import Floats, Ints
+from beamscout.core.types import Floats
 
 FEWEST_BINS = 8
 """Along an axis that was measured, however wide the beams are."""
@@ -36,13 +36,9 @@ class MeasuredPatterns(BeamPatterns):
         self.planar = len(axes[0]) > 1
         self._width_deg = np.array([np.ptp(angles) for angles in axes]) / self.bins
         self._first_deg = np.array([angles[0] for angles in axes]) + self._width_deg / 2
-        self._squares = np.ones((self.bins.prod(), 4))
-        self._squares[:, :2] = np.argwhere(np.ones(self.bins))
-        if self.planar:
-            self._squares[:, 3] = np.sin(np.radians(self._angles(self._squares[:, :2].T)[0]))
-        self._squares[:, 3] /= self._squares[:, 3].sum()
-        self._tie_breaks = 1 + TIE_BREAK * np.random.default_rng(0).random(len(self._squares))
-        self._envelope = lru_cache(maxsize=256)(self._find_envelope)
+        centres = np.argwhere(np.ones(self.bins))
+        zeniths = np.radians(self._angles(centres.T)[0])
+        self._set_prior(centres, np.sin(zeniths) if self.planar else np.ones(len(centres)))
 
     def gains(self, directions: Floats, beams: list[int] | None = None) -> Floats:
         zenith, azimuth = self._angles(directions)
@@ -53,13 +49,11 @@ class MeasuredPatterns(BeamPatterns):
         within = directions.clip(-0.5, self.bins[:, None] - 0.5)
         return self._first_deg[:, None] + within * self._width_deg[:, None]
 
-    def _find_envelope(self, beam: int) -> tuple[Ints, Floats]:
+    def _mean_gains(self, beam: int) -> Floats:
         steps = (np.arange(POINTS_PER_BIN) + 0.5) / POINTS_PER_BIN - 0.5
         offsets = np.reshape(np.meshgrid(steps if self.planar else 0, steps), (2, 1, -1))
         directions = (self._squares[:, :2].T[..., None] + offsets).reshape(2, -1)
-        envelope = self.gains(directions, [beam]).reshape(len(self._squares), -1).mean(1, float)
-        order = np.argsort(-envelope * self._tie_breaks, kind="stable")
-        return order, envelope[order] / envelope[order[0]]
+        return self.gains(directions, [beam]).reshape(len(self._squares), -1).mean(1, float)
 
 
 measured_patterns_of = lru_cache(maxsize=8)(MeasuredPatterns)
