@@ -57,6 +57,23 @@ def test_two_overlapping_paths_give_the_whole_matrix_of_any_codebook(delay_ns, n
     assert np.linalg.norm(stop.value.value.predicted - truth) < 0.03 * np.linalg.norm(truth)
 
 
+@pytest.mark.parametrize("vertical_spacing", [0.3, 0.8])
+def test_a_path_is_found_on_a_panel_with_two_spacings(vertical_spacing):
+    panel = AntennaArray(8, 8, 0.5, vertical_spacing)
+    ue, bs = Codebook.dft(LINE), Codebook.dft(panel)
+    at_ue, at_bs = LINE.steering(0.31), panel.steering(-0.4, 0.3)
+
+    def rse(f, w):
+        return 1 + 3600 * np.abs((f.conj() @ at_ue)[:, None] * (w.conj() @ at_bs)) ** 2
+
+    steps = coded().align(task_of(ue, bs, 40))
+    probe = next(steps)
+    with pytest.raises(StopIteration) as stop:
+        steps.send(rse(probe.ue, probe.bs))
+    truth = rse(ue.weights, bs.weights)
+    assert np.linalg.norm(stop.value.value.predicted - truth) < 0.03 * np.linalg.norm(truth)
+
+
 def test_the_beams_depend_on_neither_the_noise_nor_the_trial():
     book = Codebook.dft(LINE)
     first = next(coded().align(task_of(book, book, 20)))
