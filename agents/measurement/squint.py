@@ -19,10 +19,8 @@ NEGLIGIBLE_BINS = 0.25
 
 def relative_band(task: Task) -> float:
     """The band over the carrier, or 0 if no beam squints noticeably, even at endfire."""
-    band, arrays = (
-        float(np.ptp(task.frequency_scales)),
-        (task.ue.codebook.array, task.bs.codebook.array),
-    )
+    band = float(np.ptp(task.frequency_scales))
+    arrays = task.ue.codebook.array, task.bs.codebook.array
     return band if any(array and _bins(array, band) > NEGLIGIBLE_BINS for array in arrays) else 0.0
 
 
@@ -67,7 +65,5 @@ def averaged_over_band(gains: Floats, band: float) -> Floats:
 
 def _bins(array: AntennaArray, band: float) -> float:
     """How many beamwidths a path at endfire moves through."""
-    return band * max(
-        n * spacing * (n > 1)
-        for n, spacing in zip((array.rows, array.columns), array.spacings, strict=True)
-    )
+    is_axis = [array.rows > 1, array.columns > 1]
+    return band * float(array.bins_per_cosine.max(where=is_axis, initial=0))

@@ -58,7 +58,7 @@ class Level:
             return np.broadcast_to(held, (len(indices), *held.shape[1:]))
         distinct, places = np.unique(indices, return_inverse=True)
         z, y = self.centres[distinct].T
-        width_z, width_y = (self.widths * _bins_per_cosine(self.array)).round(6).tolist()
+        width_z, width_y = (self.widths * self.array.bins_per_cosine).round(6).tolist()
         return panel_beams(self.array, y, z, width_y, width_z)[places]
 
     def distance(self, coarser: "Level", sectors: Ints, overlap: float = OVERLAP) -> Floats:
@@ -76,7 +76,7 @@ class Level:
         from scipy.spatial import KDTree
 
         # Counted in bins, a pattern repeats every so many elements.
-        bins, period = _bins_per_cosine(self.array), (self.array.rows, self.array.columns)
+        bins, period = self.array.bins_per_cosine, (self.array.rows, self.array.columns)
         # The second remainder folds a tiny negative number, which the first rounds to the period.
         tree = KDTree(self.centres * bins % period % period, boxsize=period)
         return tree.query(directions * bins)[1]
@@ -107,7 +107,7 @@ def _codebook_level(codebook: Codebook) -> Level:
     # A beam is where its pattern is, which may differ from where it was said to be steered.
     patterns = WeightCodebook(codebook.shape, array, codebook.weights)
     centres = np.stack(patterns.pointing(np.arange(codebook.size)), axis=1)
-    widths = 1 / _bins_per_cosine(array)
+    widths = 1 / array.bins_per_cosine
     rows, columns = (np.rint(np.ptp(centres, axis=0) / widths).astype(int) + 1).tolist()
     return Level(codebook, array, (rows, columns), centres, widths, is_codebook=True)
 
@@ -137,7 +137,3 @@ def _sector_level(finest: Level, counts: tuple[int, int]) -> Level:
     widths = span / counts
     z, y = (start[axis] + (np.arange(counts[axis]) + 0.5) * widths[axis] for axis in (0, 1))
     return Level(finest.codebook, finest.array, counts, mesh(z, y), widths)
-
-
-def _bins_per_cosine(array: AntennaArray) -> Floats:
-    return np.array([array.rows, array.columns]) * array.spacings

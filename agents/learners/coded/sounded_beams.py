@@ -25,7 +25,6 @@ class SoundedBeams:
         self.array, self._axes = array, np.flatnonzero(sizes > 1)
         self.bins = sizes[self._axes]
         """The bins along each axis of a direction."""
-        self._bins_per_cosine = (sizes * array.spacings)[self._axes]
         affordable = int((LARGEST_GRID / array.elements) ** (1 / max(len(self.bins), 1)))
         grid = DirectionGrid(array, min(points_per_bin, max(affordable, 1)))
         self.points = ((grid.directions + 1) * sizes * array.spacings)[:, self._axes]
@@ -56,7 +55,7 @@ class SoundedBeams:
     def cosines(self, directions: Floats) -> tuple[Floats, Floats]:
         """The direction cosines y and z, each (directions,)."""
         cosines = np.full((2, len(directions)), -1.0)
-        cosines[self._axes] += (directions / self._bins_per_cosine).T
+        cosines[self._axes] += (directions / self.array.bins_per_cosine[self._axes]).T
         return cosines[1], cosines[0]
 
     def near(self, points: Floats, direction: Floats) -> Bools:

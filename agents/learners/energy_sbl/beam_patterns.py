@@ -103,7 +103,7 @@ class BeamPatterns:
     def gains(self, directions: Floats) -> Floats:
         """Every beam's `|wᴴa|²` towards `directions`, (2, n) in bins: (beams, n), as float32."""
         array = self.array
-        z, y = directions / (self.elements * array.spacings)[:, None] - 1
+        z, y = directions / array.bins_per_cosine[:, None] - 1
         scales, weights = band_nodes(array, self.band)
         if len(scales) == 1:
             return self._gains_at(y, z)

@@ -38,6 +38,11 @@ class AntennaArray:
         return self.rows * self.columns
 
     @property
+    def bins_per_cosine(self) -> Floats:
+        """Its lengths along z and y in wavelengths, or the orthogonal beams in a unit of cosine."""
+        return np.array([self.rows, self.columns]) * self.spacings
+
+    @property
     def is_critical(self) -> bool:
         """Whether its pattern repeats from one endfire to the other, on each axis that it has."""
         vertical, horizontal = self.spacings
