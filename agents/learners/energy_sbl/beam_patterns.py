@@ -16,7 +16,7 @@ from beamscout.agents.measurement.dirichlet import NULL_DEPTH, dirichlet_gains
 from beamscout.agents.measurement.squint import band_nodes
 from beamscout.core.array import AntennaArray
 from beamscout.core.codebook import Codebook
-from beamscout.core.types import Floats, Ints
+from beamscout.core.types import Array, Floats, Ints
 
 MAIN_LOBE = 0.1
 """Bins where a beam has more than this share of its peak gain are always searched."""
@@ -73,7 +73,7 @@ class BeamPatterns:
         centres, step = np.argwhere(np.ones(self.bins)), 1 / (array.columns * array.spacing)
         self._set_prior(centres, azimuth_weight(centres[:, 1] * step - 1, step, array.spacing))
 
-    def _set_prior(self, centres: Ints, density: Floats) -> None:
+    def _set_prior(self, centres: Array, density: Floats) -> None:
         """Make a square of each bin, from its centre, (bins, 2), and the prior there, (bins,)."""
         self._squares = np.column_stack([centres, np.ones(len(centres)), density / density.sum()])
         self._tie_breaks = 1 + TIE_BREAK * np.random.default_rng(0).random(len(self._squares))

@@ -36,7 +36,7 @@ class MeasuredPatterns(BeamPatterns):
         self.planar = len(axes[0]) > 1
         self._width_deg = np.array([np.ptp(angles) for angles in axes]) / self.bins
         self._first_deg = np.array([angles[0] for angles in axes]) + self._width_deg / 2
-        centres = np.argwhere(np.ones(self.bins))
+        centres = np.argwhere(np.ones(self.bins)).astype(float)
         zeniths = np.radians(self._angles(centres.T)[0])
         self._set_prior(centres, np.sin(zeniths) if self.planar else np.ones(len(centres)))
 

@@ -12,7 +12,7 @@ from beamscout.report.metrics import Metric
 from beamscout.report.view import Line, View
 from beamscout.report.wording import best_settings_note
 from beamscout.study.analysis.intervals import mean_interval
-from beamscout.study.analysis.summary import block_scores
+from beamscout.study.analysis.summary import trial_scores
 
 
 def by_user(view: View, metric: Metric) -> Figure:
@@ -25,7 +25,7 @@ def by_user(view: View, metric: Metric) -> Figure:
 
 def _draw(view: View, metric: Metric, panel: Axes, lines: list[Line]) -> None:
     for line in lines:
-        means = block_scores(view.results, line.run, metric.column).mean(axis=1)
+        means = trial_scores(view.results.store, line.run, metric.column)
         groups = view.results.groups(line.run)
         known = ~np.isnan(means[:, 0])
         estimates = list(map(mean_interval, means[known].T, groups[known].T))
