@@ -65,17 +65,13 @@ class Completion:
     other_scans: int = 0
     """How many of the file's other scans the agent learnt from."""
 
-    @property
-    def in_db(self) -> bool:
-        return self.unit != "linear"
-
     def summary(self) -> dict[str, Any]:
         pair = self.ue_beam, self.bs_beam
         return {
             "ue_beam": self.ue_beam,
             "bs_beam": self.bs_beam,
             "power": float(self.matrix.at[pair]),
-            "unit": "db" if self.in_db else "linear",
+            "unit": "linear" if self.unit == "linear" else "db",
             "is_loss": self.unit == "loss_db",
             "sounded": not np.isnan(self.readings.at[pair]),
             "next": [list(each) for each in self.next],

@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from beamscout.formats.scans.options import from_linear
 from beamscout.report.figures.pair_image import draw_pairs, label_beams
 from beamscout.report.style import Look, colour_bar, legend, new_figure
 from beamscout.tools.completion import Completion
@@ -15,11 +16,9 @@ def heat_map(completion: Completion) -> Figure:
     """Power in dB over the beam pairs, with the best pair and those to sound next."""
     figure, panels = new_figure(2, panel_inches=(3.6, 3.2), sharey=True)
     frames = completion.readings, completion.matrix
-    with np.errstate(divide="ignore"):
-        levels = [
-            each.to_numpy() if completion.in_db else 10 * np.log10(each.to_numpy())
-            for each in frames
-        ]
+    levels = [each.to_numpy() for each in frames]
+    if completion.unit == "linear":
+        levels = [from_linear(each, "db") for each in levels]
     if completion.unit == "loss_db":
         levels = [-each for each in levels]
     top = levels[1].max()
