@@ -9,7 +9,7 @@ from beamscout.report.figures.scores.leaderboard import leaderboard_figures
 from beamscout.report.leaderboard import leaderboard
 from beamscout.report.page.tables import leaderboard_table
 from beamscout.report.standings import Board
-from beamscout.study.analysis.omega90 import cheapest_mix
+from beamscout.study.analysis.omega90 import _resamples, cheapest_mix
 from beamscout.study.planning.plan import Plan
 from beamscout.study.scenario.loading import load_scenario
 
@@ -63,6 +63,13 @@ def test_omega90_agrees_with_the_summary(study):
     row = leaderboard(study).query("case == 'strong' and agent == 'hierarchical'").iloc[0]
     expected, _ = cheapest_mix(runs["slots"].to_numpy(), runs["hit_rate"].to_numpy())
     assert row["omega90_low"] <= row["omega90"] == pytest.approx(expected)
+
+
+def test_the_resamples_are_drawn_once_for_all_agents_with_as_many_links(study):
+    _resamples.cache_clear()
+    first = leaderboard(study)
+    assert _resamples.cache_info().misses == 2  # The agents have 20 or 40 trials.
+    assert leaderboard(study).equals(first)
 
 
 def test_an_agent_that_falls_short_has_no_omega90(study):
