@@ -56,9 +56,9 @@ class ScoutParameters(Options):
     """Power map: it replaces the rays once their effective number, `(Σg)²/Σg²`, reaches this."""
     map_steps: int = Field(12, ge=1, le=1000)
     """Power map: the steps of its fit."""
-    smoothing_bins: float = Field(0.5, gt=0, le=10)
+    smoothing_bins: float = Field(0.5, ge=0.01, le=10)
     """Power map: the standard deviation of the kernel that smooths it between those steps."""
-    map_variance: float = Field(0.8, gt=0, le=10)
+    map_variance: float = Field(0.8, ge=0.01, le=10)
     """Power map: the variance of a pair's log SNR, over the log of the pairs that it is among."""
     headroom: float = Field(2.0, ge=1, le=1000)
     """Power map: a pair may be this many times stronger than the readings allow, since ripple and

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr
 
 from beamscout.agents.scout.compiled import f32
@@ -15,6 +15,8 @@ from beamscout.core.types import Floats
 
 LEVELS = 8
 """The SNRs among which the typical one of the best pair is interpolated."""
+ROWS_AT_ONCE = 256
+"""The smoothing matrix is built in parts, because only a few of a row's entries are kept."""
 
 
 class PowerMap:
@@ -32,6 +34,7 @@ class PowerMap:
     If a pair supplies at most the share `1/n` of any reading, it is one among `n` pairs that no
     reading has told apart. Each halving of such a set splits its power at random, so the variance
     of `ln x_b` is taken to be `map_variance·ln(1 + n)`. That of a sounded pair is its noise alone.
+    The beams of an oversampled codebook fade together, so `n` counts only orthogonal pairs.
 
     `answer`, `confidence`, `regret` and `is_sounded` are as in `HitProbability`.
     """
@@ -52,7 +55,8 @@ class PowerMap:
         self.is_sounded = len(pairs) > 0
         self.answer = int(pairs[logs[pairs].argmax()] if self.is_sounded else logs.argmax())
         # Unlike a log-normal's tail, a pair can hold no more than all the power of its set.
-        rivals = np.flatnonzero(parameters.headroom * snr * self.among >= np.exp(logs.max()))
+        to_beat = min(np.exp(logs.max()), snr.max())  # Rounding must not leave every pair out.
+        rivals = np.flatnonzero(parameters.headroom * snr * self.among >= to_beat)
         margins = logs[self.answer] + HIT_DB * np.log(10) / 10 - logs[rivals]
         beaten = ndtr(margins / np.hypot(deviations[rivals], deviations[self.answer]))
         self.confidence = float(beaten[rivals != self.answer].prod())
@@ -72,7 +76,7 @@ def expected_maximum(means: Floats, deviations: Floats) -> tuple[float, Floats]:
     """
     top = means.argmax()
     levels = np.linspace(means[top] - deviations[top], (means + 3 * deviations).max(), LEVELS)
-    exceeding = ndtr((means - f32(levels[:, None])) / deviations).sum(axis=1)
+    exceeding = f32([ndtr((means - f32(level)) / deviations).sum() for level in levels])
     level = np.interp(0, -np.log(exceeding + 1e-9), levels)
     z = (means - level) / deviations
     excess = deviations * (z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi))
@@ -110,10 +114,11 @@ def _fit(read: Measurements) -> tuple[Floats, Floats]:
             snr = prior * (smooth_ue @ (snr / prior) @ smooth_bs.T)
     snr = np.maximum(snr, 1e-9, order="C")
     # A norm of order 4 stands in for the largest share of a reading, because it is separable.
-    ceilings = (np.maximum(predicted(snr), measured) + 2 * noise) / measured.mean()
+    ceilings = ((np.maximum(predicted(snr), measured) + 2 * noise) / measured.mean()).clip(1e-8)
     per_snr = spread_back(ceilings**-4, (ue**4).clip(1e-15), (bs**4).clip(1e-15)) ** 0.25
-    among = measured.mean() / (snr * per_snr)
-    return snr, among.clip(1, most_among)
+    among = np.minimum(measured.mean() / (snr * per_snr), most_among)
+    per_bin = [max(end.codebook.size / end.array.elements, 1) for end in (task.ue, task.bs)]
+    return snr, np.maximum(among / f32(np.prod(per_bin)), 1)
 
 
 def _end(read: Measurements, end: int) -> tuple[Floats, Floats, csr_array]:
@@ -132,7 +137,10 @@ def _end(read: Measurements, end: int) -> tuple[Floats, Floats, csr_array]:
 @lru_cache(maxsize=4)
 def _smoothing(places: bytes, widths: tuple[float, float]) -> csr_array:
     """A Gaussian kernel between directions, which come as bytes so that they can be a key."""
-    along_z, along_y = gaps(np.frombuffer(places).reshape(2, -1))
-    squares = (along_z / f32(widths[0])) ** 2 + (along_y / f32(widths[1])) ** 2
-    kernel = np.exp(-squares / 2) * (squares < 3**2)
-    return csr_array(kernel / kernel.sum(axis=1, keepdims=True))
+    directions, parts = np.frombuffer(places).reshape(2, -1), []
+    for first in range(0, directions.shape[1], ROWS_AT_ONCE):
+        along_z, along_y = gaps(directions, slice(first, first + ROWS_AT_ONCE))
+        squares = (along_z / f32(widths[0])) ** 2 + (along_y / f32(widths[1])) ** 2
+        kernel = np.exp(-squares / 2) * (squares < 3**2)
+        parts.append(csr_array(kernel / kernel.sum(axis=1, keepdims=True)))
+    return vstack(parts, "csr")

@@ -9,7 +9,6 @@ A channel also has two *nuisance parameters*: how coherently its rays add, and h
 are from their nominal patterns.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +79,6 @@ def count_probabilities(parameters: ScoutParameters) -> Floats:
     return chances / chances.sum()
 
 
-@lru_cache(maxsize=8)
 def prior_for(subcarriers: int, parameters: ScoutParameters) -> Prior:
     """The prior on a link of this many subcarriers. On one, all rays add coherently."""
     chances = count_probabilities(parameters)[1:]

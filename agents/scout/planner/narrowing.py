@@ -41,7 +41,7 @@ def narrowing_slots(
         covers[level] = ue**2, bs**2, apart, f32(left)
 
     total = (weights * variance).sum()
-    while (weights * variance).sum() >= min(enough, 1) * total:
+    while (weights * variance).sum() >= enough * total:
         options = []
         for level, (ue, bs, apart, left) in covers.items():
             values = ue @ (weights * np.maximum(variance - left, 0)) @ bs + 1e-20

@@ -44,7 +44,8 @@ def next_round(belief: HitProbability | PowerMap, wanted: float | None, left: in
         size, rounds = round_size(read, loss, scale, wanted, left, among)
         # Each round narrows the sectors by about the same factor, and the last reads single pairs.
         most_pairs = min(2 * among ** (1 - 1 / rounds), among / 2) if rounds > 1 else 1
-        planned = narrowing_slots(belief, most_pairs, (1 - wanted) / loss if wanted else 0)
+        enough = (1 - wanted) / max(loss, 1 - wanted) if wanted else 0
+        planned = narrowing_slots(belief, most_pairs, enough)
     elif wanted and belief.chance >= wanted:
         # The particles are sure of an unsounded answer. Sounding it shows whether they are wrong.
         return direct_slot(read.task, direct_pairs(belief, belief.pairs)[0])

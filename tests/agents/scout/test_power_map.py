@@ -1,8 +1,10 @@
+import tracemalloc
 from itertools import islice
 
 import numpy as np
 import pytest
 
+from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.scout.planner.narrowing import narrowing_slots
 from beamscout.agents.scout.planner.sweep import sweep
 from beamscout.agents.scout.power_map import PowerMap, expected_maximum
@@ -79,3 +81,24 @@ def test_a_readings_error_is_not_put_down_to_pairs_that_it_barely_sees():
     tilted = flat_slot(measurements.task, np.array([0, 2, 0, 2]), [1, 0, 0, 16 * np.arange(4, 8)])
     sound(measurements, tilted, lambda slot: 2 * read(slot))
     assert PowerMap(measurements).confidence > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("snr", np.geomspace(1e6, 1e13, 8))
+def test_one_very_strong_reading_is_the_answer_even_with_no_headroom(snr):
+    measurements = measurements_of(LINE, LINE, parameters=ScoutParameters(headroom=1))
+    sound(measurements, sweep(measurements, 4, "flat"))
+    slot = direct_slot(measurements.task, np.arange(4))
+    sound(measurements, slot, lambda _: np.array([[1, 1, snr, 1]]))
+    assert PowerMap(measurements).answer == 2
+
+
+def test_the_maps_memory_does_not_grow_with_the_square_of_one_codebook():
+    ue, bs = Codebook.dft(AntennaArray(1, 1)), Codebook.dft(AntennaArray(32, 64))
+    measurements = measurements_of(ue, bs)
+    sound(measurements, sweep(measurements, 1, "flat"))
+    tracemalloc.start()
+    PowerMap(measurements)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * 4 * bs.size**2  # The distances between all its beams, along two axes.

@@ -90,6 +90,21 @@ def test_it_hits_on_other_hardware(sections, sparse_rays):
     assert rows["pilot_slots"].mean() < (20 if sparse_rays else 40)
 
 
+def test_on_hundreds_of_rays_an_oversampled_codebook_takes_few_slots():
+    # With overlapping beams taken to fade independently, this took hundreds of slots.
+    ue, bs = ({"antennas": n, "codebook": {"size": 4 * n}} for n in (8, 32))
+    link = {"channel": {"model": "cdl", "profile": "A"}, "link": {"beam_squint": False}}
+    rows = run(4, ue=ue, bs=bs, **link)
+    assert rows["hit"].sum() >= 3 and rows["confidence"].min() >= 0.94
+    assert rows["pilot_slots"].mean() < 8 * 32 / 4  # The exhaustive search without oversampling.
+
+
+def test_a_map_that_is_certain_of_an_unsounded_pair_sounds_it():
+    link = {"ue": {"antennas": 1}, "bs": {"antennas": 1, "rf_chains": 1}, "budget": {"slots": 9}}
+    rows = run(1, partial(Scout, parameters={"sparse_rays": 0}), **link)
+    assert rows[["pilot_slots", "confidence"]].to_numpy().tolist() == [[2, 1]]
+
+
 def test_it_answers_with_a_codebook_of_arbitrary_weights():
     rng, array = np.random.default_rng(0), AntennaArray(1, 16)
     book = Codebook.from_weights(array, array.steering(rng.uniform(-1, 1, 24)))
