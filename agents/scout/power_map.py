@@ -11,7 +11,7 @@ from beamscout.agents.scout.likelihood import AMPLITUDE
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.pattern_tables import CELLS_PER_BIN, gaps
 from beamscout.core.task import HIT_DB
-from beamscout.core.types import Floats
+from beamscout.core.types import Floats, Ints
 
 LEVELS = 8
 """The SNRs among which the typical one of the best pair is interpolated."""
@@ -121,7 +121,7 @@ def _fit(read: Measurements) -> tuple[Floats, Floats]:
     return snr, np.maximum(among / f32(np.prod(per_bin)), 1)
 
 
-def _end(read: Measurements, end: int) -> tuple[Floats, Floats, csr_array]:
+def _end(read: Measurements, end: int) -> tuple[Floats, Ints, csr_array]:
     """One end's factor of `A`, (readings, beams), its beams' points in `point_prior`, and the
     matrix that smooths over its beams."""
     tables, axes = read.tables, slice(2 * end, 2 * end + 2)

@@ -26,7 +26,7 @@ class Chain(NamedTuple):
     prior: Prior
     random: Ints
     """The state of the random numbers."""
-    count: Ints
+    ray_count: Ints
     """The number of rays, (1,)."""
     rays: Floats
     """(most rays + 1, CHAIN_FIELDS). The row after the last ray holds the *proposed ray*."""
@@ -83,7 +83,7 @@ def log_likelihood_after(chain: Chain, move: Move) -> tuple[float, float]:
     fields, sums, thermal = chain.model.fields, chain.sums, chain.model.thermal
     at_p, at_q = chain.beam_gains[move.p], chain.beam_gains[move.q]
     p_old = chain.rays[move.p, GAIN]
-    q_old = chain.rays[move.q, GAIN] if move.q < chain.count[0] else f32(0)
+    q_old = chain.rays[move.q, GAIN] if move.q < chain.ray_count[0] else f32(0)
     p_squares, q_squares = move.p_gain**2 - p_old**2, move.q_gain**2 - q_old**2
     coherence, error = chain.nuisance[column.COHERENCE], chain.nuisance[column.PATTERN_ERROR]
     tempered = new = f32(0)
@@ -99,7 +99,7 @@ def log_likelihood_after(chain: Chain, move: Move) -> tuple[float, float]:
 @inlined
 def apply(chain: Chain, move: Move) -> None:
     """Make a move that has been accepted."""
-    rays, gains, count = chain.rays, chain.beam_gains, chain.count[0]
+    rays, gains, count = chain.rays, chain.beam_gains, chain.ray_count[0]
     rays[count, GAIN] = 0
     _change_gain(chain.sums, gains[move.p], rays[move.p], move.p_gain)
     _change_gain(chain.sums, gains[move.q], rays[move.q], move.q_gain)
@@ -108,16 +108,16 @@ def apply(chain: Chain, move: Move) -> None:
         count -= 1
         copy(rays[move.p], rays[count])
         copy(gains[move.p], gains[count])
-    chain.count[0] = count
+    chain.ray_count[0] = count
 
 
 @inlined
 def load(chain: Chain, particles: Particles, i: int) -> None:
     """Start the chain at particle `i`."""
-    chain.count[0] = particles.counts[i]
+    chain.ray_count[0] = particles.counts[i]
     copy(chain.nuisance, particles.nuisance[i])
     chain.sums[:] = 0
-    for p in range(chain.count[0]):
+    for p in range(chain.ray_count[0]):
         ray, towards = chain.rays[p], chain.beam_gains[p]
         copy(ray, particles.rays[i, p])
         look_up_gains(chain.model, ray, towards)
@@ -128,12 +128,12 @@ def load(chain: Chain, particles: Particles, i: int) -> None:
 @inlined
 def save(chain: Chain, particles: Particles, i: int) -> None:
     """Store the chain's state as particle `i`, with its rays in order of gain."""
-    particles.counts[i] = chain.count[0]
+    particles.counts[i] = chain.ray_count[0]
     copy(particles.nuisance[i], chain.nuisance)
     fields, snr = chain.model.fields, chain.sums[0]
-    for p in range(chain.count[0]):
+    for p in range(chain.ray_count[0]):
         rank, gain, deflection = 0, chain.rays[p, GAIN], f32(0)
-        for q in range(chain.count[0]):
+        for q in range(chain.ray_count[0]):
             rank += (chain.rays[q, GAIN] > gain) | ((chain.rays[q, GAIN] == gain) & (q < p))
         for m in range(len(snr)):
             own = gain * chain.beam_gains[p, m]

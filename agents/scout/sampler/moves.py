@@ -28,7 +28,7 @@ LEAST_SHARE = 1e-6
 @inlined
 def propose(chain: Chain, total: float) -> Move:
     """Draw a move, and place the proposed ray if it has one. `total` is the sum of the gains."""
-    rays, random, count = chain.rays, chain.random, chain.count[0]
+    rays, random, count = chain.rays, chain.random, chain.ray_count[0]
     p, kind, keeps_energy = pick(random, count), pick(random, ZERO + KINDS), uniform(random) < 0.5
     old, new, gain = rays[p], rays[count], rays[p, GAIN]
     if kind == SCALE:
@@ -77,7 +77,7 @@ def propose(chain: Chain, total: float) -> Move:
 @inlined
 def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
     """What a move adds to the log prior of the gains, `Σ ln(g/Σg) + ln normal(ln Σg)`."""
-    rays, count, prior = chain.rays, chain.count[0], chain.prior
+    rays, count, prior = chain.rays, chain.ray_count[0], chain.prior
     p_old, q_old = rays[move.p, GAIN], rays[move.q, GAIN] if move.q < count else f32(0)
     after = f32(max(total - p_old - q_old, 0.0)) + move.p_gain + move.q_gain
     grown = int(move.q_gain > 0) - int(q_old > 0) - int(move.p_gain == 0)
@@ -92,7 +92,7 @@ def log_gain_prior_ratio(chain: Chain, move: Move, total: float) -> float:
 def _place(chain: Chain, shifted: bool) -> None:
     """Shift the proposed ray along one axis, by a step of any length but mostly short. Or else
     draw its direction: half the time by a data-driven proposal, and otherwise from the prior."""
-    ray, random, proposals = chain.rays[chain.count[0]], chain.random, chain.model.proposals
+    ray, random, proposals = chain.rays[chain.ray_count[0]], chain.random, chain.model.proposals
     if shifted:
         first, axis = chain.model.first_row, pick(random, ZERO + AXES)
         axis |= first[axis + 1] == first[axis] + 1  # A line has no z axis, so y takes its turn.

@@ -83,7 +83,7 @@ def run_chains(
         # Step 0 changes nothing, and only finds the likelihood.
         for step in range(1 + moves * len(fits) // len(chosen)):
             is_last, k, ratio = step == due, pick(random, len(nuisance)), f32(0)
-            old, move = nuisance[k], Move(ZERO, rays[0, GAIN], chain.count[0], ratio, ratio)
+            old, move = nuisance[k], Move(ZERO, rays[0, GAIN], chain.ray_count[0], ratio, ratio)
             if step and is_last:
                 drawn = uniform(random)
                 nuisance[k] = np.exp(ranges[k, 0] + (ranges[k, 1] - ranges[k, 0]) * drawn)
@@ -96,7 +96,7 @@ def run_chains(
             if ratio + changed - current > log(f32(1) - uniform(random)):
                 state.apply(chain, move)
                 current, fit, total = changed, new_fit, 0.0
-                for p in range(chain.count[0]):
+                for p in range(chain.ray_count[0]):
                     total += rays[p, GAIN]
             else:
                 nuisance[k] = old
