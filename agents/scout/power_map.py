@@ -68,6 +68,16 @@ class PowerMap:
         self.weights.flat[rivals] = excess / excess.sum()
 
 
+def covers_most_directions(read: Measurements) -> bool:
+    """Whether most bins at each end hold a codebook beam. If not, the map seeks the power of rays
+    between the beams in pairs that do not have it."""
+    bins = read.tables.centres // CELLS_PER_BIN
+    return all(
+        2 * np.unique(beams[:, : end.codebook.size], axis=1).shape[1] > end.array.elements
+        for end, beams in ((read.task.ue, bins[:2]), (read.task.bs, bins[2:]))
+    )
+
+
 def expected_maximum(means: Floats, deviations: Floats) -> tuple[float, Floats]:
     """A bound on the expected maximum of some normal variables, and each one's part in it.
 

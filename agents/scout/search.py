@@ -12,7 +12,7 @@ from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.measurements import Measurements
 from beamscout.agents.scout.planner.rounds import next_round, round_size
 from beamscout.agents.scout.planner.sweep import sweep
-from beamscout.agents.scout.power_map import PowerMap
+from beamscout.agents.scout.power_map import PowerMap, covers_most_directions
 from beamscout.agents.scout.sampler.smc import Posterior
 from beamscout.core.protocol import Alignment, Decision, Probe
 from beamscout.core.task import Task
@@ -77,4 +77,5 @@ def _rays_serve(hits: HitProbability) -> bool:
     has_next_round = hits.regret * parameters.regret_scale * read.data_slots > price
     risk = has_next_round * np.mean(~hits.is_good & ~hits.is_hidden) * price
     sector_slots = read.task.exhaustive_slots / read.opening
-    return bool(hits.particles.effective_rays < parameters.sparse_rays and risk <= sector_slots)
+    is_worth_it = risk <= sector_slots or not covers_most_directions(read)
+    return is_worth_it and hits.particles.effective_rays < parameters.sparse_rays

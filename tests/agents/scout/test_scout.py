@@ -151,6 +151,13 @@ def test_costly_feedback_buys_longer_rounds_and_more_rate_than_the_hierarchical_
     assert costly["effective_rate"].mean() > hierarchical["effective_rate"].mean()
 
 
+def test_at_a_high_price_it_still_locates_rays_where_the_beams_leave_gaps():
+    # At a wavelength's spacing, the beams are two bins apart, and each has a twin.
+    ends = {"ue": {"antennas": 32, "spacing": 1}, "bs": {"antennas": 64, "spacing": 1}}
+    rows = run(8, timing={"feedback_slots": 100}, **ends)
+    assert rows["hit"].all() and rows["rounds"].max() <= 3
+
+
 @pytest.mark.parametrize("confidence", [None, 0.9])
 @pytest.mark.parametrize("cap", [2, 3])
 def test_it_keeps_to_a_cap_on_the_rounds_and_still_hits(cap, confidence):
