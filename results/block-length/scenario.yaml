@@ -104,7 +104,7 @@ agents:
     max_cross_terms: 40 # default
     coherence: 0.03 # default
     degrees_of_freedom: 8.0 # default
-    candidates: 8 # default
+    candidates: 16 # default
     effort: 4000 # default
     margin_nats: 8.0 # default
     steps: 4 # default

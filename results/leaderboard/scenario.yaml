@@ -124,7 +124,7 @@ agents:
     max_cross_terms: 40 # default
     coherence: 0.03 # default
     degrees_of_freedom: 8.0 # default
-    candidates: 8 # default
+    candidates: 16 # default
     effort: 4000 # default
     margin_nats: 8.0 # default
     steps: 4 # default
@@ -201,6 +201,7 @@ agents:
   phase_bits: 2 # default
   points_per_bin: 2 # default
   zooms: 2 # default
+  zoom_factor: 4 # default
   vary:
     budget.slots: [24, 48]
 - agent: sbl
@@ -233,7 +234,7 @@ agents:
     max_cross_terms: 40 # default
     coherence: 0.03 # default
     degrees_of_freedom: 8.0 # default
-    candidates: 8 # default
+    candidates: 16 # default
     effort: 4000 # default
     margin_nats: 8.0 # default
     steps: 4 # default
@@ -294,13 +295,11 @@ agents:
   parameters:
     gain_db: -10.0 # default
     gain_deviation_db: 11.0 # default
-    clusters: 3.0 # default
-    cluster_tail: 4.0 # default
-    lone_probability: 0.9 # default
-    spread_deg: [0.7, 12.0] # default
+    rays: 3.0 # default
+    ray_tail: 4.0 # default
     pattern_error_deg: [1.0, 11.0] # default
     horizon_slope: 0.35 # default
-    max_rays: 40 # default
+    max_rays: 12 # default
     model_error: 0.02 # default
     freedom_strong: 10.0 # default
     freedom_weak: 100.0 # default
@@ -308,33 +307,35 @@ agents:
     chains: 128 # default
     states: 4 # default
     moves: 2.1 # default
-    long_round_power: 0.33 # default
     least_effective: 0.17 # default
-    least_weight_power: 0.55 # default
     exact_angles: 4.4 # default
     proposal_power: 4.0 # default
+    sparse_rays: 2.6 # default
+    map_steps: 12 # default
+    smoothing_bins: 0.5 # default
+    map_variance: 0.8 # default
+    headroom: 2.0 # default
     shortlist: 16 # default
-    strongest_rays: 12 # default
     least_share: 0.25 # default
     unsounded_trust: 0.935 # default
     candidates: 180 # default
     fresh_share: 0.3 # default
     jitter: 0.3 # default
-    direct_candidates: 3 # default
     compared: 96 # default
     kernel_width: 2.0 # default
     restart_share: 0.3 # default
+    cosine_overlap: 1.4 # default
     scan_points: 64 # default
     scan_levels: [1, 3] # default
     opening_readings: 28.0 # default
     slots_scale: 2.0 # default
     regret_scale: 0.5 # default
-    growth_slots: 64 # default
+    growth_slots: 32 # default
     free_confidence: 0.94 # default
     patient_readings: 70.0 # default
   vary:
-    budget.rounds, budget.slots, confidence: [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.6], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
-  trials: 300
+    budget.rounds, budget.slots, confidence: [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.65], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
+  trials: 400
 cases:
   reference, 0 dB:
     link.snr_db: 0
@@ -353,7 +354,7 @@ cases:
     agents.compressive.vary:
       budget.slots: [200, 400]
     agents.sbl-coded.vary:
-      budget.slots: [50, 70]
+      budget.slots: [42, 50, 70]
     agents.correlated_sbl.vary:
       link.receiver: [complex]
       budget.slots: [12, 32]
@@ -362,7 +363,7 @@ cases:
     agents.hiepm.vary:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 8, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 410, 0.97], [1, 50, 0.9999], [1, 70, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 18, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
   reference, −20 dB:
     link.snr_db: -20
     agents.sbl.vary:
@@ -392,9 +393,9 @@ cases:
       rounds, ue_sectors, bs_sectors, keep_first, keep: [[null, 32, 4, 16, 2], [null, 32, 4, 20, 2], [null, 16, 8, 20, 2], [3, 16, 8, 16, 2], [3, 16, 8, 24, 2]]
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience: [[32, 16, 0.999, 16]]
-    agents.scout.trials: 200
+    agents.scout.trials: 300
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.8], [null, 410, 0.9], [3, 1024, 0.99], [1, 700, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.83], [null, 410, 0.9], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
   clustered, 0 dB:
     channel:
       model: saleh_valenzuela
@@ -428,9 +429,9 @@ cases:
     agents.hiepm.trials: 100
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence: [[16, 8, 0.99]]
-    agents.scout.trials: 150
+    agents.scout.trials: 300
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.85], [null, 410, 0.94], [3, 410, 0.97], [1, 100, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.85], [null, 410, 0.94], [3, 48, 0.9999], [3, 63, 0.9999], [1, 100, 0.9999]]
   Munich, 0 dB:
     channel:
       model: paths
@@ -461,7 +462,7 @@ cases:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 103, 4, 4, 0.12, 0.9], [null, 103, 8, 4, 0.08, 0.99], [null, 103, 16, 8, 0.08, 0.99], [3, 100, 16, 8, 0.15, 0.97]]
     agents.scout.trials: 200
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 103, 0.8], [3, 103, 0.97], [1, 18, 0.9999], [1, 26, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
   Munich, 10° phase errors:
     channel:
       model: paths
@@ -492,6 +493,6 @@ cases:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 103, 4, 4, 0.12, 0.9], [null, 103, 8, 4, 0.08, 0.99], [null, 103, 16, 8, 0.08, 0.99], [3, 100, 16, 8, 0.15, 0.97]]
     agents.scout.trials: 200
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 103, 0.8], [3, 103, 0.97], [1, 18, 0.9999], [1, 26, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
     ue.phase_error_deg: 10
     bs.phase_error_deg: 10

@@ -112,7 +112,7 @@ agents:
     max_cross_terms: 40 # default
     coherence: 0.03 # default
     degrees_of_freedom: 8.0 # default
-    candidates: 8 # default
+    candidates: 16 # default
     effort: 4000 # default
     margin_nats: 8.0 # default
     steps: 4 # default
@@ -162,13 +162,11 @@ agents:
   parameters:
     gain_db: -10.0 # default
     gain_deviation_db: 11.0 # default
-    clusters: 3.0 # default
-    cluster_tail: 4.0 # default
-    lone_probability: 0.9 # default
-    spread_deg: [0.7, 12.0] # default
+    rays: 3.0 # default
+    ray_tail: 4.0 # default
     pattern_error_deg: [1.0, 11.0] # default
     horizon_slope: 0.35 # default
-    max_rays: 40 # default
+    max_rays: 12 # default
     model_error: 0.02 # default
     freedom_strong: 10.0 # default
     freedom_weak: 100.0 # default
@@ -176,28 +174,30 @@ agents:
     chains: 128 # default
     states: 4 # default
     moves: 2.1 # default
-    long_round_power: 0.33 # default
     least_effective: 0.17 # default
-    least_weight_power: 0.55 # default
     exact_angles: 4.4 # default
     proposal_power: 4.0 # default
+    sparse_rays: 2.6 # default
+    map_steps: 12 # default
+    smoothing_bins: 0.5 # default
+    map_variance: 0.8 # default
+    headroom: 2.0 # default
     shortlist: 16 # default
-    strongest_rays: 12 # default
     least_share: 0.25 # default
     unsounded_trust: 0.935 # default
     candidates: 180 # default
     fresh_share: 0.3 # default
     jitter: 0.3 # default
-    direct_candidates: 3 # default
     compared: 96 # default
     kernel_width: 2.0 # default
     restart_share: 0.3 # default
+    cosine_overlap: 1.4 # default
     scan_points: 64 # default
     scan_levels: [1, 3] # default
     opening_readings: 28.0 # default
     slots_scale: 2.0 # default
     regret_scale: 0.5 # default
-    growth_slots: 64 # default
+    growth_slots: 32 # default
     free_confidence: 0.94 # default
     patient_readings: 70.0 # default
 sweep:
