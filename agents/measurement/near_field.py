@@ -6,7 +6,6 @@ line of length `D`.
 """
 
 from beamscout.core.array import AntennaArray
-from beamscout.core.codebook import Codebook
 
 NEAREST_WAVELENGTHS = 100
 """No source is taken to be nearer than this, which is a metre at 30 GHz."""
@@ -21,7 +20,6 @@ def widest_span(array: AntennaArray) -> float:
     return min((array.columns * array.spacing) ** 2 / NEAREST_WAVELENGTHS, array.columns / 2)
 
 
-def has_near_field(codebook: Codebook) -> bool:
-    """Whether these are the beams of a horizontal line on which a source can span over a bin."""
-    array = codebook.array
+def has_near_field(array: AntennaArray | None) -> bool:
+    """Whether this is known to be a horizontal line on which a source can span over a bin."""
     return array is not None and array.rows == 1 and widest_span(array) > 1

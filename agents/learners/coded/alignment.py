@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+from beamscout.agents.learners.coded.curved_beams import CurvedBeams
 from beamscout.agents.learners.coded.design import coded_beams
 from beamscout.agents.learners.coded.options import CodedOptions
 from beamscout.agents.learners.coded.path_model import PathModel
 from beamscout.agents.learners.coded.path_search import find_paths
 from beamscout.agents.learners.coded.sounded_beams import SoundedBeams
+from beamscout.agents.learners.coded.spherical_model import SphericalModel
+from beamscout.agents.measurement.near_field import has_near_field, widest_span
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.sounding.readings import best_pair
 from beamscout.core.array import AntennaArray, quantise_phases
@@ -31,6 +34,13 @@ class _Sounded(NamedTuple):
 
     weights: Complexes
     beams: SoundedBeams
+    curved: CurvedBeams | None
+    """Their patterns for spherical waves, if those are fitted at this end."""
+
+    @property
+    def nbytes(self) -> int:
+        curved = self.curved.gains.nbytes if self.curved else 0
+        return self.weights.nbytes + self.beams.nbytes + curved
 
 
 _designs: dict[tuple[object, ...], list[_Sounded]] = {}
@@ -41,8 +51,13 @@ def align_coded(task: Task, options: CodedOptions) -> Alignment:
     """Spend the budget on coded beams, up to the limits, and complete the RSE matrix."""
     ue, bs = _design(task, options)
     rse = yield Probe(ue.weights, bs.weights)
-    model = PathModel(ue.beams, bs.beams, rse, Noise.of(task), options)
-    predicted = model.rse_matrix(find_paths(model), task.ue.codebook, task.bs.codebook)
+    noise, spherical = Noise.of(task), None
+    plane = PathModel(ue.beams, bs.beams, rse, noise, options)
+    if ue.curved or bs.curved:
+        ends = ue.curved or ue.beams, bs.curved or bs.beams
+        spherical = SphericalModel(*ends, rse, noise, options)
+    model, paths = find_paths(plane, spherical)
+    predicted = model.rse_matrix(paths, task.ue.codebook, task.bs.codebook)
     return Decision(*best_pair(predicted), predicted)
 
 
@@ -56,19 +71,26 @@ def _design(task: Task, options: CodedOptions) -> list[_Sounded]:
     key = ue, bs, slots, chains, options.looks, options.points_per_bin
     if (design := _designs.pop(key, None)) is None:
         ideal = coded_beams(ue.array, bs.array, slots, chains, options.looks)
-        design = [_made(*each, options) for each in zip(ends, ideal, strict=True)]
+        # The wave curves most along the longer line. The other's curvature follows from that.
+        longer = max(bs, ue, key=lambda end: has_near_field(end.array) * widest_span(end.array))
+        design = [
+            _made(end, weights, options, is_curved=end is longer and has_near_field(end.array))
+            for end, weights in zip(ends, ideal, strict=True)
+        ]
     _designs[key] = design
     while len(_designs) > 1 and _cached_bytes() > CACHED_BYTES:
         del _designs[next(iter(_designs))]
     return design
 
 
-def _made(end: _Hardware, ideal: Complexes, options: CodedOptions) -> _Sounded:
+def _made(end: _Hardware, ideal: Complexes, options: CodedOptions, is_curved: bool) -> _Sounded:
     weights = quantise_phases(ideal, end.phase_bits)
     weights.flags.writeable = False
     listed = weights.reshape(-1, end.array.elements)
-    return _Sounded(weights, SoundedBeams(end.array, listed, options.points_per_bin))
+    beams = SoundedBeams(end.array, listed, options.points_per_bin)
+    curved = CurvedBeams(beams, options.points_per_bin) if is_curved else None
+    return _Sounded(weights, beams, curved)
 
 
 def _cached_bytes() -> int:
-    return sum(end.weights.nbytes + end.beams.nbytes for ends in _designs.values() for end in ends)
+    return sum(end.nbytes for ends in _designs.values() for end in ends)

@@ -51,10 +51,13 @@ class Paths:
         return Paths(self.parameters[kept], self.log_priors[kept], self.correlations[kept][:, kept])
 
     def added(self, parameters: Floats, log_prior: float) -> "Paths":
+        """These paths and another. Any of its parameters that are not given start at 0."""
+        new = np.zeros(self.parameters.shape[1])
+        new[: len(parameters)] = parameters
         correlations = np.zeros((len(self) + 1,) * 2, np.complex64)
         correlations[:-1, :-1] = self.correlations
         log_priors = np.append(self.log_priors, log_prior)
-        return Paths(np.vstack([self.parameters, parameters]), log_priors, correlations)
+        return Paths(np.vstack([self.parameters, new]), log_priors, correlations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,10 +121,7 @@ class PathModel:
 
     def rse_matrix(self, paths: Paths, ue: Codebook, bs: Codebook) -> Floats:
         """Every codebook pair's mean RSE, (UE beams, BS beams)."""
-        log_amplitude, at_ue, at_bs = np.split(paths.parameters, [1, self._first_bs], axis=1)
-        f = ue.response(*self.ue.cosines(at_ue)) * np.exp(log_amplitude.T)
-        w = bs.response(*self.bs.cosines(at_bs))
-        correlations = paths.correlations + np.eye(len(paths))
+        f, w, correlations = self._codebook_terms(paths, ue, bs)
         p, q = np.nonzero(correlations)
         left, right = f[:, p].conj() * f[:, q] * correlations[p, q], w[:, p].conj() * w[:, q]
         rse = np.hstack([left.real, -left.imag]) @ np.hstack([right.real, right.imag]).T
@@ -129,6 +129,14 @@ class PathModel:
         rse *= self.unit * self.ue.array.elements * self.bs.array.elements
         rse += self.noise.power
         return rse
+
+    def _codebook_terms(
+        self, paths: Paths, ue: Codebook, bs: Codebook
+    ) -> tuple[Complexes, Complexes, Complexes]:
+        """The paths' amplitudes at each end, (beams, paths), and all their correlations."""
+        log_amplitude, at_ue, at_bs = np.split(paths.parameters, [1, self._first_bs], axis=1)
+        f = ue.response(*self.ue.cosines(at_ue)) * np.exp(log_amplitude.T)
+        return f, bs.response(*self.bs.cosines(at_bs)), paths.correlations + np.eye(len(paths))
 
     def _amplitudes(self, parameters: Floats) -> Complexes:
         """The derivatives of `h` by each parameter, (parameters of a path, paths, readings).

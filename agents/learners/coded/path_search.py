@@ -2,6 +2,7 @@
 
 Paths are added where the matched filter peaks, and all are then fitted again. The best few fits are
 kept at each size, since with few readings the best single path is often none of the true ones.
+Plane waves are sought first. With a long line, spherical waves may then replace them.
 """
 
 import math
@@ -9,12 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beamscout.agents.learners.coded.curved_beams import CurvedBeams
 from beamscout.agents.learners.coded.path_model import Fit, PathModel, Paths
+from beamscout.agents.learners.coded.sounded_beams import SoundedBeams
+from beamscout.agents.learners.coded.spherical_model import SphericalModel
 from beamscout.agents.measurement.matched_filter import matched_filter
 from beamscout.core.types import Floats, Ints
 
 MOST_POINTS = 1024
 """A larger grid is cut to this many points, so that a search of both ends stays small."""
+CURVED_POINTS = 32
+"""A line's grid of spherical waves is cut to this many. Far-field links pay for its search too."""
 LEAST_SIGNIFICANCE = 20.0
 """A path is a candidate for removal if later paths have left it less significant than this."""
 LEAST_GAIN_NATS = 1.0
@@ -33,10 +39,39 @@ class Candidate(NamedTuple):
     snr: Floats
 
 
-def find_paths(model: PathModel) -> Paths:
-    """At least one path, and as many more as raise the evidence."""
-    options, kept = model.options, [model.empty()]
-    for _ in range(options.max_paths):
+def find_paths(plane: PathModel, spherical: SphericalModel | None) -> tuple[PathModel, Paths]:
+    """The model with more evidence, and its paths. There is at least one."""
+    first = _grow(plane, [plane.empty()])
+    best = _completed(plane, first)
+    # One spherical wave beats one plane wave on a cluster too, but gains far less than further
+    # plane waves do. So it is pursued only if it gains half as much as they did.
+    halfway = (first[0].evidence + best.evidence) / 2
+    if spherical and (waves := _spherical_waves(spherical, halfway)):
+        rival = _completed(spherical, waves)
+        if rival.evidence > best.evidence:
+            return spherical, rival.paths
+    return plane, best.paths
+
+
+def _spherical_waves(model: SphericalModel, least_evidence: float) -> list[Fit]:
+    """The best fits of one spherical wave, if one with no twist has at least this evidence."""
+    untwisted, options, empty = model.untwisted, model.options, model.untwisted.empty()
+    peaks = candidates(untwisted, empty.snr, empty.variance, max(options.candidates // 2, 1))
+    # The plane waves among them have been tried already.
+    fits = _fits_with(untwisted, empty, [new for new in peaks if model.depth(new.parameters)])
+    fits = [fit for fit in _distinct(untwisted, fits) if fit.evidence > least_evidence]
+    twisted = [
+        model.fit(paths, fit.misfit, 2 * options.steps)
+        for fit in fits
+        for paths in model.twisted(fit.paths)
+    ]
+    return _distinct(model, twisted)
+
+
+def _completed(model: PathModel, kept: list[Fit]) -> Fit:
+    """From the best fits of one path, the fit of as many more as raise the evidence."""
+    options = model.options
+    for _ in range(options.max_paths - 1):
         size = len(kept[0].paths)
         grown = _grow(model, kept) if size < options.max_paths else kept
         if grown[0].evidence < kept[0].evidence + LEAST_GAIN_NATS:
@@ -46,7 +81,7 @@ def find_paths(model: PathModel) -> Paths:
     if len(best.paths) > 1 and (tries := _tries(model, len(best.paths))) > 1:
         for _ in range(len(best.paths)):
             best = _replace_first(model, best, tries // 2)
-    return model.fit(best.paths, best.misfit, 2 * options.steps).paths
+    return model.fit(best.paths, best.misfit, 2 * options.steps)
 
 
 def candidates(model: PathModel, snr: Floats, variance: Floats, most: int) -> list[Candidate]:
@@ -55,8 +90,8 @@ def candidates(model: PathModel, snr: Floats, variance: Floats, most: int) -> li
     weights = (1 / (4 * (1 + snr) * variance)).reshape(model.shape)
     residual = (model.energies - 1 - snr).reshape(model.shape)
     excess = weights * residual
-    at_ue = _shortlist(ue.gains, excess.max(axis=1))
-    at_bs = _shortlist(bs.gains, excess.ravel())
+    at_ue = _shortlist(ue, excess.max(axis=1))
+    at_bs = _shortlist(bs, excess.ravel())
     ue_gains, bs_gains = ue.gains[:, at_ue], bs.gains[:, at_bs].reshape(*model.shape, -1)
     ue_points, bs_points = ue.points[at_ue], bs.points[at_bs]
     ue_prior, bs_prior = ue.log_prior[at_ue], bs.log_prior[at_bs]
@@ -83,12 +118,14 @@ def candidates(model: PathModel, snr: Floats, variance: Floats, most: int) -> li
     return found
 
 
-def _shortlist(gains: Floats, excess: Floats) -> Ints | slice:
+def _shortlist(beams: SoundedBeams, excess: Floats) -> Ints | slice:
     """The points of one end's grid towards which the beams that read too high have most gain."""
-    if gains.shape[1] <= MOST_POINTS:
+    most = CURVED_POINTS if isinstance(beams, CurvedBeams) else MOST_POINTS
+    if len(beams.points) <= most:
         return slice(None)
-    scores = (excess - excess.mean()) @ gains
-    return np.sort(np.argpartition(-scores, MOST_POINTS)[:MOST_POINTS])
+    # Plane waves on a bin vary the gains most, and unscaled they would crowd out the rest.
+    scores = (excess - excess.mean()) @ beams.gains / beams.contrast
+    return np.sort(np.argpartition(-scores, most)[:most])
 
 
 def _tries(model: PathModel, paths: int) -> int:
@@ -111,19 +148,28 @@ def _grow(model: PathModel, kept: list[Fit]) -> list[Fit]:
             for rank, parent in enumerate(kept[:tries], 1)
             for fit in _add_one(model, parent, max(tries // rank, 1))
         ]
-    fits.sort(key=lambda fit: -fit.evidence)
-    distinct = [_pruned(model, fits[0])]
+    return _distinct(model, fits)
+
+
+def _distinct(model: PathModel, fits: list[Fit]) -> list[Fit]:
+    """The best fit, and then those that come close to it and differ from each other."""
+    fits = sorted(fits, key=lambda fit: -fit.evidence)
+    distinct = [_pruned(model, best) for best in fits[:1]]
     for fit in fits[1:]:
-        is_close = fit.evidence > distinct[0].evidence - options.margin_nats
+        is_close = fit.evidence > distinct[0].evidence - model.options.margin_nats
         if is_close and all(_separation(fit, other) > 2 * LEAST_GAIN_NATS for other in distinct):
             distinct.append(fit)
     return distinct
 
 
 def _add_one(model: PathModel, fit: Fit, tries: int) -> list[Fit]:
+    return _fits_with(model, fit, candidates(model, fit.snr, fit.variance, tries))
+
+
+def _fits_with(model: PathModel, fit: Fit, peaks: list[Candidate]) -> list[Fit]:
     return [
         model.fit(fit.paths.added(new.parameters, new.log_prior), fit.misfit, model.options.steps)
-        for new in candidates(model, fit.snr, fit.variance, tries)
+        for new in peaks
     ]
 
 

@@ -4,6 +4,8 @@ A direction is a position in bins (see `measurement.direction_grid`), counted fr
 along each axis that has more than one element.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from beamscout.agents.measurement.direction_grid import DirectionGrid
@@ -42,6 +44,11 @@ class SoundedBeams:
         first_bin = array.steering(-1.0, -1.0) * np.sqrt(array.elements)
         self._weights = (weights.conj() * first_bin).T.astype(np.complex64)
 
+    @cached_property
+    def contrast(self) -> Floats:
+        """The standard deviation of the beams' gains at each point, and never quite 0."""
+        return self.gains.std(axis=0) + np.finfo(np.float32).eps
+
     @property
     def nbytes(self) -> int:
         """The memory that the two large tables take."""
@@ -49,14 +56,29 @@ class SoundedBeams:
 
     def response(self, directions: Floats) -> Complexes:
         """`√N·wᴴa`, and then its derivative along each axis: (1 + axes, directions, beams)."""
-        steering = self._factors * np.exp(1j * (directions @ self._radians_per_bin))
-        return steering.astype(np.complex64) @ self._weights
+        return self.respond(self.fronts(directions))
+
+    def fronts(self, directions: Floats) -> Complexes:
+        """The waves at the elements, over that of bin 0, and then their derivative along each axis:
+        (1 + axes, directions, elements)."""
+        return self._factors * np.exp(1j * (directions @ self._radians_per_bin))
+
+    def respond(self, fronts: Complexes) -> Complexes:
+        """Each beam's response to any such waves, (..., beams)."""
+        listed = fronts.astype(np.complex64, copy=False).reshape(-1, self.array.elements)
+        return (listed @ self._weights).reshape(*fronts.shape[:-1], -1)
 
     def cosines(self, directions: Floats) -> tuple[Floats, Floats]:
         """The direction cosines y and z, each (directions,)."""
         cosines = np.full((2, len(directions)), -1.0)
         cosines[self._axes] += (directions / self.array.bins_per_cosine[self._axes]).T
         return cosines[1], cosines[0]
+
+    def sines(self, directions: Floats) -> Floats:
+        """Of the cosines y that look alike to the array, the one nearest to broadside."""
+        period = 1 / self.array.spacing
+        y, _ = self.cosines(directions[:, : len(self._axes)])
+        return ((y + period / 2) % period - period / 2).clip(-1, 1)
 
     def near(self, points: Floats, direction: Floats) -> Bools:
         """Which of `points` lie on the same lobe as `direction`."""

@@ -82,7 +82,7 @@ class SBL(PathLearning, Completing):
         read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
         matched = self._matched(read, fitted)
         # Between two long lines a wavefront is no product of one at each end, as the model has it.
-        is_near = has_near_field(task.ue.codebook) or has_near_field(task.bs.codebook)
+        is_near = any(has_near_field(end.codebook.array) for end in (task.ue, task.bs))
         if is_near and fitted[0] < LEAST_EXPLAINED * read[0]:
             return False
         ue_prior, bs_prior = beam_prior(task.ue.codebook), beam_prior(task.bs.codebook)

@@ -63,7 +63,7 @@ class CurvedPatterns(BeamPatterns):
 def curved_patterns_of(patterns: BeamPatterns) -> BeamPatterns:
     """These patterns with spherical wavefronts, or themselves if the array has no near field."""
     array = patterns.codebook.array
-    if array is None or not has_near_field(patterns.codebook):
+    if array is None or not has_near_field(array):
         return patterns
     return CurvedPatterns(patterns.codebook, array)
 

@@ -72,7 +72,7 @@ class PathFit:
         """The spherical wave near the strongest reading, if it is likelier than a plane one."""
         plane, nothing = self.energies, np.zeros(len(self.energies.snr))
         ends = plane.ue_patterns, plane.bs_patterns
-        if not any(has_near_field(end.codebook) for end in ends):
+        if not any(has_near_field(end.codebook.array) for end in ends):
             return None
         ue, bs = (curved_patterns_of(end) for end in ends)
         curved = PathFit(replace(plane, ue_patterns=ue, bs_patterns=bs), self.options)
