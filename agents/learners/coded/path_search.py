@@ -43,29 +43,31 @@ def find_paths(plane: PathModel, spherical: SphericalModel | None) -> tuple[Path
     """The model with more evidence, and its paths. There is at least one."""
     first = _grow(plane, [plane.empty()])
     best = _completed(plane, first)
-    # One spherical wave beats one plane wave on a cluster too, but gains far less than further
-    # plane waves do. So it is pursued only if it gains half as much as they did.
-    halfway = (first[0].evidence + best.evidence) / 2
-    if spherical and (waves := _spherical_waves(spherical, halfway)):
+    if spherical and (waves := _spherical_waves(spherical, first[0].evidence, best.evidence)):
         rival = _completed(spherical, waves)
         if rival.evidence > best.evidence:
             return spherical, rival.paths
     return plane, best.paths
 
 
-def _spherical_waves(model: SphericalModel, least_evidence: float) -> list[Fit]:
-    """The best fits of one spherical wave, if one with no twist has at least this evidence."""
+def _spherical_waves(model: SphericalModel, one_plane: float, all_planes: float) -> list[Fit]:
+    """The fits of one spherical wave that are worth pursuing, given the plane waves' evidence.
+
+    On a cluster too, a spherical wave beats one plane wave, but by far less than further plane
+    waves do. So it must gain half as much as they did.
+    """
     untwisted, options, empty = model.untwisted, model.options, model.untwisted.empty()
+    halfway = (one_plane + all_planes) / 2
     peaks = candidates(untwisted, empty.snr, empty.variance, max(options.candidates // 2, 1))
     # The plane waves among them have been tried already.
     fits = _fits_with(untwisted, empty, [new for new in peaks if model.depth(new.parameters)])
-    fits = [fit for fit in _distinct(untwisted, fits) if fit.evidence > least_evidence]
     twisted = [
         model.fit(paths, fit.misfit, 2 * options.steps)
-        for fit in fits
+        for fit in _distinct(untwisted, fits)
+        if fit.evidence > min(one_plane + options.margin_nats, halfway)
         for paths in model.twisted(fit.paths)
     ]
-    return _distinct(model, twisted)
+    return [fit for fit in _distinct(model, twisted) if fit.evidence > halfway]
 
 
 def _completed(model: PathModel, kept: list[Fit]) -> Fit:
