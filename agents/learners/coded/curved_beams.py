@@ -38,6 +38,8 @@ class CurvedBeams(SoundedBeams):
         pieces = np.array_split(curved, 1 + len(curved) * self.array.elements // PHASES_AT_ONCE)
         gains = [np.abs(self.respond(self._waves(piece)[0])).T ** 2 for piece in pieces]
         self.gains = np.hstack([plane.gains, *gains])
+        self.contrast = self.gains.std(axis=0) + np.finfo(np.float32).eps
+        """The standard deviation of the beams' gains at each point, and never quite 0."""
         # Every octave of the span is about as likely as any other.
         directions, depths = self.points.T
         density = 1 / ((1 + depths) * math.log1p(widest_span(self.array) / SPAN_PER_DEPTH))

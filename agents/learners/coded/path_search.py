@@ -125,8 +125,10 @@ def _shortlist(beams: SoundedBeams, excess: Floats) -> Ints | slice:
     most = CURVED_POINTS if isinstance(beams, CurvedBeams) else MOST_POINTS
     if len(beams.points) <= most:
         return slice(None)
-    # Plane waves on a bin vary the gains most, and unscaled they would crowd out the rest.
-    scores = (excess - excess.mean()) @ beams.gains / beams.contrast
+    scores = (excess - excess.mean()) @ beams.gains
+    if isinstance(beams, CurvedBeams):
+        # Plane waves vary the gains far more, and would otherwise crowd out the spherical ones.
+        scores /= beams.contrast
     return np.sort(np.argpartition(-scores, most)[:most])
 
 

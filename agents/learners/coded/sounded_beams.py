@@ -4,8 +4,6 @@ A direction is a position in bins (see `measurement.direction_grid`), counted fr
 along each axis that has more than one element.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from beamscout.agents.measurement.direction_grid import DirectionGrid
@@ -43,11 +41,6 @@ class SoundedBeams:
         self._factors = np.vstack([np.ones(array.elements), 1j * self._radians_per_bin])[:, None]
         first_bin = array.steering(-1.0, -1.0) * np.sqrt(array.elements)
         self._weights = (weights.conj() * first_bin).T.astype(np.complex64)
-
-    @cached_property
-    def contrast(self) -> Floats:
-        """The standard deviation of the beams' gains at each point, and never quite 0."""
-        return self.gains.std(axis=0) + np.finfo(np.float32).eps
 
     @property
     def nbytes(self) -> int:
