@@ -59,7 +59,7 @@ class SoundedBeams:
     def respond(self, fronts: Complexes) -> Complexes:
         """Each beam's response to any such waves, (..., beams)."""
         listed = fronts.astype(np.complex64, copy=False).reshape(-1, self.array.elements)
-        return (listed @ self._weights).reshape(*fronts.shape[:-1], -1)
+        return (listed @ self._weights).reshape(*fronts.shape[:-1], self._weights.shape[1])
 
     def cosines(self, directions: Floats) -> tuple[Floats, Floats]:
         """The direction cosines y and z, each (directions,)."""

@@ -48,6 +48,10 @@ def test_a_direct_wave_that_couples_both_ends_is_fitted(ue, bs, ue_turn):
     assert prediction_error(ue, bs, 60, 140 + 30j, ue_turn) < 0.15
 
 
+def test_a_line_that_only_just_has_a_near_field_needs_no_curved_points():
+    assert prediction_error(ONE, AntennaArray(1, 21), 5, 2000 + 300j) < 0.05
+
+
 def test_a_bounce_is_fitted_beside_the_direct_wave():
     assert prediction_error(SHORT, LONG, 60, 200 + 30j, mirror=250 - 200j) < 0.15
 
