@@ -1,11 +1,11 @@
 """The subcarriers, and the few frequencies among them at which beams must be worked out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from beamscout.core.numerics.interpolation import Nodes, interpolation_nodes
+from beamscout.core.numerics.interpolation import Nodes, gauss_rule, interpolation_nodes, node_count
 from beamscout.core.task import subcarrier_offsets_hz
 from beamscout.core.types import Complexes, Floats
 from beamscout.sim.oxygen import oxygen_db_per_m
@@ -14,6 +14,8 @@ from beamscout.sim.settings.sections import LinkSettings
 
 CARRIER = np.ones(1)
 """The scale of a band in which no beam squints."""
+MOST_SAMPLES = 256
+"""Gauss's rule for more frequencies than this can take longer to find than it saves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,21 @@ class Band:
         """What each subcarrier loses beyond the carrier's loss."""
         at_carrier = oxygen_db_per_m(self.carrier_hz)
         return oxygen_db_per_m(self.carrier_hz + self.frequencies_hz) - at_carrier
+
+    def samples_needed(self, spread_s: float) -> int:
+        """How many frequencies give the mean energy of paths whose delays span `spread_s`."""
+        count = len(self.frequencies_hz)
+        phase_rad = 2 * self._phase_rad + np.pi * spread_s * float(np.ptp(self.frequencies_hz))
+        # Gauss's rule is exact to twice the degree that its nodes could interpolate.
+        needed = (node_count(phase_rad, 2 * count) + 1) // 2
+        return needed if 1 < needed <= MOST_SAMPLES else count
+
+    def sampled(self, count: int) -> tuple["Band", Floats]:
+        """A band of so many frequencies, and their weights in a mean over this one."""
+        if count == len(self.frequencies_hz):
+            return self, np.full(count, 1 / count)
+        frequencies_hz, weights = gauss_rule(self.frequencies_hz, count)
+        return replace(self, frequencies_hz=frequencies_hz), weights
 
     @property
     def _phase_rad(self) -> float:

@@ -50,7 +50,7 @@ def _cheapest_sum(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Ar
         return (_sum_over_taps if has_taps else _sum_over_modes)(ue, bs, gain, spectrum)
     # Each cost is the multiplications that one pair takes.
     nodes, subcarriers, products = len(band.nodes.at), spectrum.subcarriers, _products(band, paths)
-    by_subcarrier, terms = 2 * subcarriers * (paths + 2), nodes * (len(spectrum.tap_edges) - 1)
+    by_subcarrier, terms = 2 * _samples(spectrum) * (paths + 2), nodes * len(spectrum.tap_edges[1:])
     by_tap = 2 * nodes * paths + terms * (TERM_COST + 2 * min(terms, subcarriers))
     beams = max(ue.waves.codebook.size, bs.waves.codebook.size)
     by_product = products * (2 if bs.waves.needs_elements else 1)
@@ -147,21 +147,32 @@ def _by_tap(ue: Array, bs: Complexes, spectrum: Spectrum) -> Complexes:
 
 
 def _sum_over_subcarriers(ue: View, bs: View, gain: Complexes, spectrum: Spectrum) -> Array:
-    band = spectrum.band
+    band, shares = spectrum.band.sampled(_samples(spectrum))
+    phasors = Spectrum(spectrum.delay_s, band, spectrum.air_m).phasors
+    tones = in_precision(gain * phasors.T * np.sqrt(shares)[:, None], band.precision)
 
     def tables(view: View) -> Iterator[Array]:
-        if band.nodes.basis is None or not view.holds_tables:
-            return (view.waves.table(scale) for scale in band.scales[:, None])
-        table = in_precision(view.table, band.precision)
-        by_node = table.reshape(len(table), len(view.scales), len(gain))
-        return (weights @ by_node for weights in band.nodes.basis.T.astype(band.precision))
+        """(paths, beams) at each frequency."""
+        scales, basis = band.nodes
+        if basis is None or not view.holds_tables:
+            return (
+                in_precision(view.waves.table(s).T, band.precision) for s in band.scales[:, None]
+            )
+        by_node = in_precision(view.table_at(scales).T, band.precision).reshape(len(scales), -1)
+        return ((row @ by_node).reshape(len(gain), -1) for row in basis.T.astype(band.precision))
 
     total = np.zeros((bs.waves.codebook.size, 2 * ue.waves.codebook.size), band.precision)
-    for at_ue, at_bs, tones in zip(tables(ue), tables(bs), gain * spectrum.phasors.T, strict=True):
-        at_ue, at_bs, tones = (in_precision(each, band.precision) for each in (at_ue, at_bs, tones))
-        parts = _as_real(_product(at_bs, np.ascontiguousarray((at_ue * tones).T)))
+    for at_ue, at_bs, tone in zip(tables(ue), tables(bs), tones, strict=True):
+        parts = _as_real(_product(at_bs.T, np.multiply(at_ue, tone[:, None], order="C")))
         total += np.square(parts, out=parts)
-    return np.ascontiguousarray((total[:, ::2] + total[:, 1::2]).T) / spectrum.subcarriers
+    return (total[:, ::2] + total[:, 1::2]).T
+
+
+def _samples(spectrum: Spectrum) -> int:
+    """Oxygen's loss has corners in frequency, so it takes every subcarrier."""
+    if spectrum.air_m is not None:
+        return spectrum.subcarriers
+    return spectrum.band.samples_needed(float(np.ptp(spectrum.delay_s)))
 
 
 def _product(left: Array, right: Complexes) -> Complexes:

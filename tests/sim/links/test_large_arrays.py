@@ -7,7 +7,9 @@ import beamscout
 from beamscout import Probe
 from beamscout.core.errors import InputError
 from beamscout.sim.antenna import steering
+from beamscout.sim.links.band import Band
 from beamscout.sim.links.blockage import Fades
+from beamscout.sim.settings.sections import LinkSettings
 from beamscout.sim.setup import Setup
 from beamscout.sim.streams import Streams
 
@@ -40,6 +42,7 @@ CASES = {
     "1024 wide": case(4, 1024, {"paths": 3}),
     "many rays": case(8, 64, {"paths": 6, "rays": 10}),
     "many subcarriers": case(4, 64, {"paths": 30}, WIDE | {"subcarriers": 256}),
+    "rays close in delay": case(32, 128, {"paths": 6, "rays": 10}, {}),
     "three subcarriers": case(16, 64, {"paths": 2}, WIDE | {"subcarriers": 3}),
     "planar cdl": case([2, 4], [8, 8], {"model": "cdl", "profile": "D"}),
     "errors": case({"antennas": 16, **ERRORS}, {"antennas": [4, 16], "phase_bits": 2}, {}),
@@ -106,7 +109,19 @@ def test_a_moving_or_blocked_link_reads_the_literal_sum_of_each_instant(name, sh
         assert_same_gains(rse[slot], mean_energy(responses(now, f, w))[0])
 
 
-@pytest.mark.parametrize("name", ["many rays", "near, larger ue"])
+@pytest.mark.parametrize("subcarriers", [16, 64, 1024])
+@pytest.mark.parametrize("spread_s", [0, 2e-8, 2e-7, 1e-6, 1e-5])
+def test_a_few_frequencies_give_the_mean_over_the_subcarriers(subcarriers, spread_s):
+    whole = Band.of(LinkSettings(subcarriers=subcarriers), 28, reach=100)
+    few, shares = whole.sampled(whole.samples_needed(spread_s))
+    # Two paths' cross term turns with the difference of their delays, and of the elements' too.
+    lags_s = np.linspace(0, spread_s + 2 * whole.reach / whole.carrier_hz, 200)
+    exact, sampled = (np.exp(np.outer(lags_s, band.phase_slopes)) for band in (whole, few))
+    np.testing.assert_allclose(sampled @ shares, exact.mean(axis=1), atol=1e-5)
+    assert len(shares) < subcarriers or spread_s > 1e-7
+
+
+@pytest.mark.parametrize("name", ["many rays", "rays close in delay", "near, larger ue"])
 def test_tables_that_are_too_large_to_keep_change_nothing(name, monkeypatch):
     def results():
         setup, link, _ = drawn(CASES[name], snr_db=200, receiver="complex")

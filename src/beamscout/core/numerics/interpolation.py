@@ -42,6 +42,21 @@ def interpolation_nodes(points: Floats, phase_rad: float) -> Nodes:
     return Nodes(middle + half * np.cos(angles), at_nodes @ at_points)
 
 
+def gauss_rule(points: Floats, count: int) -> tuple[Floats, Floats]:
+    """Fewer nodes, and weights, that give the mean over evenly spaced points of any polynomial of a
+    degree below `2·count`. This is Golub and Welsch's method, on Gram's polynomials.
+
+    >>> points = np.arange(64.0)
+    >>> at, weights = gauss_rule(points, 3)
+    >>> bool(np.isclose(at**5 @ weights, np.mean(points**5)))
+    True
+    """
+    squares = np.arange(1.0, count) ** 2
+    beside = np.sqrt(squares * (len(points) ** 2 - squares) / (16 * squares - 4))
+    steps, vectors = np.linalg.eigh(np.diag(beside, -1))
+    return points.mean() + steps * (points[1] - points[0]), vectors[0] ** 2
+
+
 def node_count(phase_rad: float, most: int) -> int:
     """With `n` nodes, the error is at most `2·(phase/2)ⁿ/n!`."""
     count, log_error = 0, math.log(2 / TOLERANCE)
