@@ -12,7 +12,6 @@ For Gaussian errors, the path's log-likelihood ratio is `A·q − A²·s/2`, whi
 
 import numpy as np
 
-from beamscout.agents.compiled import compiled
 from beamscout.core.types import Floats, Ints
 
 
@@ -47,21 +46,7 @@ def codebook_matched_filter(
 
     The gains are (beams, directions), so that no beam's gains are copied for each of its readings.
     """
-    sums = _sums_by_ue_beam(len(ue_gains), ue, bs, weights, residual, bs_gains)
+    from beamscout.agents.measurement.beam_sums import sums_by_ue_beam
+
+    sums = sums_by_ue_beam(len(ue_gains), ue, bs, weights, residual, bs_gains)
     return ue_gains.T @ sums[0], (ue_gains * ue_gains).T @ sums[1]
-
-
-@compiled
-def _sums_by_ue_beam(
-    beams: int, ue: Ints, bs: Ints, weights: Floats, residual: Floats, gains: Floats
-) -> Floats:
-    """Each UE beam's `Σ w·r·W` and `Σ w·W²`: (2, UE beams, BS directions)."""
-    sums = np.zeros((2, beams, gains.shape[1]), dtype=np.float32)
-    for m in range(len(ue)):
-        weight, weighted = np.float32(weights[m]), np.float32(weights[m] * residual[m])
-        row, column = ue[m], bs[m]
-        for direction in range(gains.shape[1]):
-            gain = gains[column, direction]
-            sums[0, row, direction] += weighted * gain
-            sums[1, row, direction] += weight * gain * gain
-    return sums
