@@ -57,7 +57,8 @@ def averaged_over_band(gains: Floats, band: float) -> Floats:
     def integral(ends: Floats) -> Floats:
         periods, within = np.divmod(ends + 0.5, cells)
         cell = np.minimum(within.astype(int), cells - 1)
-        return periods * sums[..., -1:] + sums[..., cell] - gains[..., cell] * (cell + 1 - within)
+        whole = periods * sums[..., -1:] + sums.take(cell, axis=-1)
+        return whole - gains.take(cell, axis=-1) * (cell + 1 - within)
 
     means = (integral(centres + widths / 2) - integral(centres - widths / 2)) / widths
     return np.maximum(means, 0).astype(gains.dtype)
