@@ -55,7 +55,8 @@ def write_path_table(paths: pd.DataFrame, file: str | Path, *, force: bool = Fal
     """Write a DataFrame with a path table's columns, to ten significant digits."""
     file = Path(file)
     with naming(file), Output(file.parent, force=force).text(file.name) as stream:
-        paths.to_csv(stream, index=False, float_format="%.10g", lineterminator="\n")
+        # Given the format as text, pandas takes half as long again.
+        paths.to_csv(stream, index=False, float_format="{:.10g}".format, lineterminator="\n")
 
 
 def _claim(out: str | Path | None, inputs: Iterable[Path], force: bool) -> None:

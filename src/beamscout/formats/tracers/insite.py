@@ -6,13 +6,14 @@ Its interactions follow, and then the points along it, from the transmitter to t
 """
 
 import re
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from beamscout.core.errors import InputError
-from beamscout.core.types import Floats
+from beamscout.core.types import Floats, Ints
 from beamscout.formats.files import naming, quoted, read_lines
 from beamscout.formats.tracers.rays import (
     Format,
@@ -27,10 +28,7 @@ NAME = re.compile(r"(?P<project>.*)\.paths\.t(\d+)_(\d+)\.r(\d+)\.p2m", re.I)
 """The project, the transmitter's number, its set, and the set of receivers."""
 WITH_PHASE, WITHOUT_PHASE = 9, 8
 """Numbers on a path's line."""
-UNKNOWN_ENDS = [[np.nan] * 3] * 2
-
-Route = list[list[float]]
-"""The points along a path, with both of its ends."""
+UNKNOWN_ENDS = [np.nan] * 6
 
 
 def read_p2m(file: Path, options: ImportOptions) -> Iterator[Rays]:
@@ -39,7 +37,7 @@ def read_p2m(file: Path, options: ImportOptions) -> Iterator[Rays]:
     tx = f"{tx_set}_{point}"
     if options.skips(tx):
         return
-    receivers, counts, paths, (tx_m, rx_m), routes = _parse(file)
+    receivers, counts, paths, (tx_m, rx_m), ranges = _parse(file)
     carrier_hz = options.carrier_hz(file, _stated_carrier_hz(file))
     columns = np.array(paths).T if paths else np.zeros((WITH_PHASE, 0))
     power_dbm, (delay_s, rx_zenith, rx_azimuth, tx_zenith, tx_azimuth) = columns[2], columns[-5:]
@@ -52,7 +50,7 @@ def read_p2m(file: Path, options: ImportOptions) -> Iterator[Rays]:
         raise InputError.at(file, None, cause)
     gain_db = power_dbm - options.tx_power_dbm
     values = np.stack([gain_db, phase, delay_s, tx_azimuth, tx_zenith, rx_azimuth, rx_zenith])
-    values = np.vstack([values, _ranges_m(routes)])
+    values = np.vstack([values, ranges])
     names = np.array([f"{rx_set}_{receiver}" for receiver in receivers], object)
     # A node is a transceiver, or else a transmitter and a receiver in one place.
     is_other = ~((names == tx) & bool(named) | (tx_m == rx_m).all(axis=1))
@@ -87,9 +85,9 @@ def _stated_carrier_hz(file: Path) -> float | None:
     return carriers.pop() or None if len(carriers) == 1 else None
 
 
-def _parse(file: Path) -> tuple[list[int], list[int], list[list[float]], Floats, list[Route]]:
+def _parse(file: Path) -> tuple[list[int], list[int], list[list[float]], Floats, Floats]:
     """Each receiver's number and count of paths; each path's numbers; both ends of each link; and
-    the points along each path."""
+    each path's ranges."""
     text = read_lines(file)
     split = ((line, row.split()) for line, row in enumerate(text, 1) if not row.startswith("#"))
     # Lines of three numbers are a receiver's totals and the points along a path.
@@ -107,7 +105,7 @@ def _parse(file: Path) -> tuple[list[int], list[int], list[list[float]], Floats,
         return line, cells
 
     receivers, counts, paths, ends_m = [], [], list[list[float]](), []
-    routes = []
+    points_m, sizes = array("d"), []
     for _ in range(int(parse_numbers(file, *take("the number of receivers", 1))[0])):
         number, count = parse_numbers(file, *take("a receiver's number and count of paths", 2))
         receivers.append(int(number))
@@ -119,30 +117,34 @@ def _parse(file: Path) -> tuple[list[int], list[int], list[list[float]], Floats,
             line, cells = take("a path's interactions")
             if not cells[0].startswith("Tx"):
                 raise InputError.at(file, line, "expected a path's interactions, such as Tx-R-Rx")
-            routes.append(_route(file, text, line, cells[0].count("-") + 1))
+            points_m.fromlist(route := _route(file, text, line, cells[0].count("-") + 1))
+            sizes.append(len(route) // 3)
             if path == 0:
-                ends_m[-1] = [routes[-1][0], routes[-1][-1]]
+                ends_m[-1] = route[:3] + route[-3:]
     if extra := next(rows, None):
         raise InputError.at(file, extra[0], "this line is cut off, or is past the announced paths")
-    return receivers, counts, paths, np.reshape(ends_m, (-1, 2, 3)).swapaxes(0, 1), routes
+    ranges = _ranges_m(np.reshape(points_m, (-1, 3)), np.array(sizes, int))
+    return receivers, counts, paths, np.reshape(ends_m, (-1, 2, 3)).swapaxes(0, 1), ranges
 
 
-def _route(file: Path, text: list[str], after: int, count: int) -> Route:
-    """The `count` points that follow a line. With any other number, the route is unknown."""
-    points = []
+def _route(file: Path, text: list[str], after: int, count: int) -> list[float]:
+    """The coordinates of the `count` points that follow a line. With any other number of points,
+    the route is unknown."""
+    route = []
     for index in range(after, len(text)):
         if len(cells := text[index].split()) == 3:
-            points.append(parse_numbers(file, index + 1, cells))
+            route += parse_numbers(file, index + 1, cells)
         elif cells:
             break
-    return points if len(points) == count > 1 else UNKNOWN_ENDS
+    return route if len(route) == 3 * count > 3 else UNKNOWN_ENDS
 
 
-def _ranges_m(routes: list[Route]) -> Floats:
-    points = np.full((len(routes), max(map(len, routes), default=2), 3), np.nan)
-    for padded, route in zip(points, routes, strict=True):
-        padded[: len(route) - 1], padded[-1] = route[:-1], route[-1]
-    return ranges_m(points[:, 0], points[:, 1:-1], points[:, -1])
+def _ranges_m(points_m: Floats, sizes: Ints) -> Floats:
+    """From the points of each route in turn, with both of its ends, and how many each has."""
+    padded = np.full((len(sizes), sizes.max(initial=2), 3), np.nan)
+    padded[np.arange(padded.shape[1]) < sizes[:, None]] = points_m
+    # A shorter route's last point then comes twice, which adds nothing to its length.
+    return ranges_m(padded[:, 0], padded[:, 1:-1], points_m[sizes.cumsum() - 1])
 
 
 INSITE = Format("Wireless InSite", NAME, read_p2m, _setup_files)
