@@ -1,5 +1,6 @@
 """From a ray tracer's rays to a path table."""
 
+import csv
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from beamscout.formats.tracers.gathering import gather
 from beamscout.formats.tracers.rays import ImportOptions
 from beamscout.formats.tracers.sionna import SOURCE, read_sionna
 from beamscout.formats.tracers.sources import Source
+
+ROWS_AT_ONCE = 10_000
 
 
 def import_paths(
@@ -55,8 +58,20 @@ def write_path_table(paths: pd.DataFrame, file: str | Path, *, force: bool = Fal
     """Write a DataFrame with a path table's columns, to ten significant digits."""
     file = Path(file)
     with naming(file), Output(file.parent, force=force).text(file.name) as stream:
-        # Given the format as text, pandas takes half as long again.
-        paths.to_csv(stream, index=False, float_format="{:.10g}".format, lineterminator="\n")
+        # `to_csv` takes twice as long to format numbers, which is most of an import's time.
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(paths.columns)
+        for first in range(0, len(paths), ROWS_AT_ONCE):
+            part = paths.iloc[first : first + ROWS_AT_ONCE]
+            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    """A missing value is an empty cell."""
+    values = column.to_numpy(object, na_value="").tolist()
+    if column.dtype.kind != "f":
+        return list(values)
+    return [value if value == "" else f"{value:.10g}" for value in values]
 
 
 def _claim(out: str | Path | None, inputs: Iterable[Path], force: bool) -> None:
