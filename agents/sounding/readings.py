@@ -56,4 +56,13 @@ class Readings:
 
 def best_pair(rse: Floats) -> tuple[int, int]:
     """The row and the column of a matrix's largest entry. NaN counts as less than any number."""
-    return divmod(int(np.fmax(rse, -np.inf).argmax()), rse.shape[1])
+    if np.isnan(rse.item(best := int(rse.argmax()))):
+        best = int(np.fmax(rse, -np.inf).argmax())
+    return divmod(best, rse.shape[1])
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The places of the `count` largest values, largest first, without sorting the rest."""
+    least = np.partition(values, -count)[-count] if 0 < count < len(values) else -np.inf
+    top = np.flatnonzero(values >= least)
+    return top[np.argsort(-values[top], kind="stable")[:count]]

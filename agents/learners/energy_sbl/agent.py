@@ -14,7 +14,7 @@ from beamscout.agents.measurement.near_field import has_near_field
 from beamscout.agents.measurement.noise import Noise
 from beamscout.agents.measurement.squint import relative_band
 from beamscout.agents.sounding.patterns import Pattern
-from beamscout.agents.sounding.readings import Readings
+from beamscout.agents.sounding.readings import Readings, largest
 from beamscout.core.protocol import Alignment
 from beamscout.core.task import Task
 from beamscout.core.types import Bools, Floats, Ints
@@ -78,7 +78,7 @@ class SBL(PathLearning, Completing):
         if left_out.any() and not self._explains_report(readings, predicted, left_out):
             return False
         pairs, rse = readings.known(task)
-        strongest = np.argsort(-rse, kind="stable")[: self.checked_readings]
+        strongest = largest(rse, self.checked_readings)
         read, fitted = rse[strongest], predicted[tuple(pairs[strongest].T)]
         matched = self._matched(read, fitted)
         # Between two long lines a wavefront is no product of one at each end, as the model has it.

@@ -16,6 +16,7 @@ from beamscout.agents.learners.energy_sbl.energies import Energies, Tolerance
 from beamscout.agents.learners.energy_sbl.estimator import PathLearning
 from beamscout.agents.learners.energy_sbl.path_posterior import Path, locate
 from beamscout.agents.measurement.near_field import has_near_field
+from beamscout.agents.sounding.readings import largest
 from beamscout.core.types import Floats
 
 CHECKED_READINGS, MOST_MISMATCH = 8, 2.0
@@ -65,7 +66,7 @@ class PathFit:
         energies, nothing = self.energies, np.zeros(len(self.energies.snr))
         fitted = sum((entry.snr for entry in found), nothing)
         weights = energies.weights(Tolerance(*self.options.sparse_errors), nothing, fitted)
-        raised = np.argsort(-fitted, kind="stable")[:CHECKED_READINGS]
+        raised = largest(fitted, CHECKED_READINGS)
         return bool(np.mean((weights * (energies.snr - fitted) ** 2)[raised]) < MOST_MISMATCH)
 
     def _curved_path(self) -> _Found | None:
