@@ -60,11 +60,12 @@ class HitProbability:
         self.pairs, self.chance = pairs[listed], float(chances[order[0]])
         """The shortlist, with the answer first, and the answer's probability of a hit."""
         self.answer = int(self.pairs[0])
-        self.regret = float(1 - rates[order[0]] / np.log1p(best).sum())
-        """The share of the best pair's expected rate that the answer loses."""
         self.is_sounded = self.answer in sounded[0]
-        self.confidence = self.chance * (1 if self.is_sounded else parameters.unsounded_trust)
+        trust = 1 if self.is_sounded else parameters.unsounded_trust
+        self.confidence = trust * self.chance
         """That probability, discounted if the answer has never been sounded."""
+        self.regret = float(1 - trust * rates[order[0]] / np.log1p(best).sum())
+        """The share of the best pair's expected rate that the answer loses, with that discount."""
 
         # For the rate, any loss above the answer's mean loss is worth resolving.
         good = shares >= (max(least, shares[0].mean()) if for_rate else least)

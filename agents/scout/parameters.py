@@ -42,9 +42,9 @@ class ScoutParameters(Options):
     """Sampler: the Markov chains that each stage runs."""
     states: int = Field(4, ge=1, le=16)
     """Sampler: the particles that each chain gives."""
-    moves: float = Field(2.1, gt=0, le=1000)
+    moves: float = Field(3.5, gt=0, le=1000)
     """Sampler: the moves between two particles, for each angle of each ray."""
-    least_effective: float = Field(0.17, gt=0, lt=1)
+    least_effective: float = Field(0.35, gt=0, lt=1)
     """Sampler: the share of the particles that a stage should leave effective."""
     exact_angles: float = Field(4.4, gt=0)
     """Sampler: with more unknown angles than this, resampling raises the weights to the power of
@@ -69,7 +69,7 @@ class ScoutParameters(Options):
     least_share: float = Field(0.25, gt=0, le=1)
     """Answer: a beam or a ray with less than this share of the best one's gain is not searched."""
     unsounded_trust: float = Field(0.935, gt=0, le=1)
-    """Answer: multiplies the confidence in a pair that has been inferred but never sounded."""
+    """Answer: multiplies the confidence in a pair that was never sounded, and its expected rate."""
 
     candidates: int = Field(180, ge=1, le=10_000)
     """Planner: the shaped slots that are tried for each one that is sounded."""
@@ -96,8 +96,8 @@ class ScoutParameters(Options):
     """Rounds: `τ` before any reading, times the RF chains."""
     slots_scale: float = Field(2.0, gt=0, le=100)
     """Rounds: `τ` after that, over the ratio of the answer's entropy to one slot's information."""
-    regret_scale: float = Field(0.5, gt=0, le=10)
-    """Rounds: the rate that an answer loses, over what the particles expect it to lose."""
+    regret_scale: float = Field(0.33, gt=0, le=10)
+    """Rounds: the odds `R/(1 − R)` of the rate that an answer loses, over the model's odds."""
     growth_slots: int = Field(32, ge=1)
     """Rounds: each has at least one slot for every so many spent, which saves computing time."""
     free_confidence: float = Field(0.94, gt=0, lt=1)

@@ -89,12 +89,12 @@ def kronecker_factors(weights: Complexes, array: AntennaArray) -> tuple[Complexe
     return along_z[:, :, 0], along_y[:, 0] * strengths[:, :1]
 
 
-def gaps(places: Floats, rows: slice = slice(None)) -> Floats:
+def gaps(places: Floats) -> Floats:
     """The distances between some directions at one end, the short way round, along each axis.
 
-    The directions are (2, n) and the distances are (2, rows, n), both as shares of a period.
+    The directions are (2, n) and the distances are (2, n, n), both as shares of a period.
     """
-    offsets = np.subtract(places[:, rows, None], places[:, None], dtype=np.float32)
+    offsets = np.subtract(places[:, :, None], places[:, None], dtype=np.float32)
     return abs(offsets - np.rint(offsets))
 
 

@@ -3,20 +3,19 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from beamscout.agents.scout.compiled import f32
 from beamscout.agents.scout.likelihood import AMPLITUDE
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.pattern_tables import CELLS_PER_BIN, gaps
+from beamscout.agents.scout.pattern_tables import CELLS_PER_BIN
 from beamscout.core.task import HIT_DB
 from beamscout.core.types import Floats, Ints
 
 LEVELS = 8
 """The SNRs among which the typical one of the best pair is interpolated."""
-ROWS_AT_ONCE = 256
-"""The smoothing matrix is built in parts, because only a few of a row's entries are kept."""
 
 
 class PowerMap:
@@ -31,7 +30,7 @@ class PowerMap:
     multiplicative steps with smoothing between them (Silverman, Jones, Wilson and Nychka, JRSS B
     52(2), 1990), which spread a wide beam's power over all the pairs that could hold it.
 
-    If a pair supplies at most the share `1/n` of any reading, it is one among `n` pairs that no
+    If a pair supplies at most the share `1/n` of any reading, it counts as one among `n` that no
     reading has told apart. Each halving of such a set splits its power at random, so the variance
     of `ln x_b` is taken to be `map_variance·ln(1 + n)`. That of a sounded pair is its noise alone.
     The beams of an oversampled codebook fade together, so `n` counts only orthogonal pairs.
@@ -110,13 +109,12 @@ def _fit(read: Measurements) -> tuple[Floats, Floats]:
 
     prior = read.tables.point_prior[np.ix_(ue_points, bs_points)]
     snr = prior * (measured.mean() / prior.mean())
-    most_among = max(snr.size / read.opening, 1)
     for step in range(steps):
         fitted = predicted(snr)
         # A strong reading's error is mostly fading, which is in proportion to its power.
         weights = 1 / ((fitted + 2 * noise) * (measured + 2 * noise))
         # Without damping, a pair that the readings barely see would grow to explain their errors.
-        damping = f32(1 / most_among) / snr
+        damping = f32(min(read.opening / snr.size, 1)) / snr
         snr *= spread_back(weights * measured) + damping
         snr /= spread_back(weights * fitted) + damping
         # The last steps are not smoothed, so that the map can follow narrow beams' readings.
@@ -126,7 +124,7 @@ def _fit(read: Measurements) -> tuple[Floats, Floats]:
     # A norm of order 4 stands in for the largest share of a reading, because it is separable.
     ceilings = ((np.maximum(predicted(snr), measured) + 2 * noise) / measured.mean()).clip(1e-8)
     per_snr = spread_back(ceilings**-4, (ue**4).clip(1e-15), (bs**4).clip(1e-15)) ** 0.25
-    among = np.minimum(measured.mean() / (snr * per_snr), most_among)
+    among = measured.mean() / (snr * per_snr)
     per_bin = [max(end.codebook.size / end.array.elements, 1) for end in (task.ue, task.bs)]
     return snr, np.maximum(among / f32(np.prod(per_bin)), 1)
 
@@ -138,19 +136,17 @@ def _end(read: Measurements, end: int) -> tuple[Floats, Ints, csr_array]:
     centres, cells = tables.centres[axes, : tables.codebook_sizes[end]], tables.cells[axes, None]
     gains = read.gains[read.first_row[axes, None] + centres, : read.count].prod(axis=0).T + 1e-9
     z, y = centres * tables.points[axes, None] // cells
-    widths = read.parameters.smoothing_bins * CELLS_PER_BIN / cells
-    smoothing = _smoothing((centres / cells).tobytes(), tuple(widths.ravel()))
+    width = read.parameters.smoothing_bins * CELLS_PER_BIN
+    smoothing = _smoothing((centres / width).tobytes(), tuple(cells.ravel() / width))
     shares = np.divide(gains, gains.sum(axis=1, keepdims=True), order="C")
     return shares, z * tables.points[2 * end + 1] + y, smoothing
 
 
 @lru_cache(maxsize=4)
-def _smoothing(places: bytes, widths: tuple[float, float]) -> csr_array:
-    """A Gaussian kernel between directions, which come as bytes so that they can be a key."""
-    directions, parts = np.frombuffer(places).reshape(2, -1), []
-    for first in range(0, directions.shape[1], ROWS_AT_ONCE):
-        along_z, along_y = gaps(directions, slice(first, first + ROWS_AT_ONCE))
-        squares = (along_z / f32(widths[0])) ** 2 + (along_y / f32(widths[1])) ** 2
-        kernel = np.exp(-squares / 2) * (squares < 3**2)
-        parts.append(csr_array(kernel / kernel.sum(axis=1, keepdims=True)))
-    return vstack(parts, "csr")
+def _smoothing(places: bytes, periods: tuple[float, float]) -> csr_array:
+    """A Gaussian kernel between directions, which come as bytes so that they can be a key. They and
+    their periods are in standard deviations of the kernel."""
+    tree = KDTree(np.frombuffer(places).reshape(2, -1).T, boxsize=periods)
+    near = tree.sparse_distance_matrix(tree, 3 - 1e-6, output_type="ndarray")
+    rows, kernel = near["i"], np.exp(-(near["v"] ** 2) / 2)
+    return csr_array((f32(kernel / np.bincount(rows, kernel)[rows]), (rows, near["j"])))

@@ -5,12 +5,13 @@ from math import log2
 
 import numpy as np
 
+from beamscout.agents.baselines.exhaustive import Exhaustive
 from beamscout.agents.learners.coded.alignment import align_coded
 from beamscout.agents.learners.coded.options import CodedOptions
 from beamscout.agents.scout import Scout
 from beamscout.agents.scout.hit_probability import HitProbability
 from beamscout.agents.scout.measurements import Measurements
-from beamscout.agents.scout.planner.rounds import next_round, round_size
+from beamscout.agents.scout.planner.rounds import expected_loss, next_round, round_size
 from beamscout.agents.scout.planner.sweep import sweep
 from beamscout.agents.scout.power_map import PowerMap, covers_most_directions
 from beamscout.agents.scout.sampler.smc import Posterior
@@ -35,6 +36,10 @@ def search(task: Task, agent: Scout) -> Alignment:
     patience = agent.patience or patient_readings * slots_per_reading + 2 * task.feedback_slots
     scale = parameters.opening_readings * slots_per_reading
     size, rounds = round_size(read, 1, scale, wanted, min(most_slots, int(patience) or 1))
+    # A sweep is followed by another round, or else by a loss worth about twice its own slots.
+    least_cost = size + min(task.feedback_slots, 2 * size)
+    if not wanted and task.exhaustive_slots <= min(most_slots, least_cost):
+        return (yield from Exhaustive().align(task))
     # A second round may lack the slots, or have to double the rate to pay for itself.
     is_only = (rounds == 1 and 2 * size > most_slots) or 3 * task.feedback_slots >= task.block_slots
     if task.rounds == 1 or (is_only and not wanted):
@@ -74,8 +79,8 @@ def _rays_serve(hits: HitProbability) -> bool:
     """
     read = hits.measurements
     price, parameters = read.task.feedback_slots, read.parameters
-    has_next_round = hits.regret * parameters.regret_scale * read.data_slots > price
-    risk = has_next_round * np.mean(~hits.is_good & ~hits.is_hidden) * price
+    has_next_round = expected_loss(hits) * read.data_slots > price
+    doubt = np.mean(~hits.is_good & ~hits.is_hidden) + hits.chance - hits.confidence
     sector_slots = read.task.exhaustive_slots / read.opening
-    is_worth_it = risk <= sector_slots or not covers_most_directions(read)
+    is_worth_it = has_next_round * doubt * price <= sector_slots or not covers_most_directions(read)
     return is_worth_it and hits.particles.effective_rays < parameters.sparse_rays

@@ -36,19 +36,24 @@ def next_round(belief: HitProbability | PowerMap, wanted: float | None, left: in
     """A round of at most `left` slots, for the confidence `wanted` or else for the rate. It is
     `None` if a round would cost more rate than it could win."""
     read = belief.measurements
-    parameters = read.parameters
-    loss = 1 - belief.confidence if wanted else belief.regret * parameters.regret_scale
+    task, parameters = read.task, read.parameters
+    loss = 1 - belief.confidence if wanted else expected_loss(belief)
     if isinstance(belief, PowerMap):
-        among = np.exp((belief.weights * np.log(belief.among)).sum())
-        scale = max(np.exp(entr(belief.weights).sum()) / among / read.task.chains, 1)
+        most_among = max(task.ue.array.elements * task.bs.array.elements / read.opening, 1)
+        among = np.exp((belief.weights * np.log(belief.among.clip(1, most_among))).sum())
+        scale = max(np.exp(entr(belief.weights).sum()) / among / task.chains, 1)
         size, rounds = round_size(read, loss, scale, wanted, left, among)
         # Each round narrows the sectors by about the same factor, and the last reads single pairs.
         most_pairs = min(2 * among ** (1 - 1 / rounds), among / 2) if rounds > 1 else 1
         enough = (1 - wanted) / max(loss, 1 - wanted) if wanted else 0
         planned = narrowing_slots(belief, most_pairs, enough)
-    elif wanted and belief.chance >= wanted:
+        if not wanted:
+            # A diffuse map's loss falls slower than planned, so rounds grow with the feedback paid.
+            size = max(size, task.feedback_slots * (read.rounds - 1))
+    elif belief.chance >= (wanted or parameters.free_confidence) and not belief.is_sounded:
         # The particles are sure of an unsounded answer. Sounding it shows whether they are wrong.
-        return direct_slot(read.task, direct_pairs(belief, belief.pairs)[0])
+        size = rounds = 1
+        planned = iter([(1.0, direct_slot(task, direct_pairs(belief, belief.pairs)[0]))])
     else:
         first, planned = tee(_slots_for_rays(belief))
         share, _ = next(first)
@@ -59,8 +64,16 @@ def next_round(belief: HitProbability | PowerMap, wanted: float | None, left: in
     size = min(max(size, read.slots // parameters.growth_slots), left)
     # A slot wins back its share of the loss, and that must pay for the slot.
     paying = takewhile(lambda pair: wanted or pair[0] * loss * read.data_slots > 1, planned)
-    slots = [slot for _, slot in (next(planned), *islice(paying, size - 1))]
+    shares, slots = zip(next(planned), *islice(paying, size - 1), strict=True)
+    if not wanted and sum(shares) * loss * read.data_slots < len(slots) + task.feedback_slots:
+        return None
     return Slots(*map(np.concatenate, zip(*slots, strict=True)))
+
+
+def expected_loss(belief: HitProbability | PowerMap) -> float:
+    """The share of the rate that stopping would lose. Both models overstate its odds."""
+    scaled = belief.regret * belief.measurements.parameters.regret_scale
+    return scaled / (scaled + 1 - belief.regret)
 
 
 def _slots_for_rays(hits: HitProbability) -> Iterator[tuple[float, Slots]]:

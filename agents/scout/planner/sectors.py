@@ -13,10 +13,10 @@ def sector_levels(read: Measurements) -> tuple[Ints, Floats]:
     that axis which it spans. Both are (levels, 4)."""
     tables, chains = read.tables, read.task.chains
     # Each level narrows the widest axis by half an octave. The BS leads, as it has several chains.
-    ladder, lead = [tables.widest], np.log2([1, 1, chains, chains])
-    while (last := ladder[-1]).any():
-        ladder.append(last - (np.arange(AXES) == np.argmax((last + lead) * (last > 0))))
-    return np.array(ladder), np.minimum(tables.widths[np.arange(AXES), ladder] / tables.cells, 1)
+    axes, steps = np.nonzero(np.arange(tables.widest.max()) < tables.widest[:, None])
+    order = axes[np.argsort(-steps - np.log2(chains) * (axes > 1), kind="stable")]
+    ladder = tables.widest - np.cumsum(np.append(-1, order)[:, None] == np.arange(AXES), axis=0)
+    return ladder, np.minimum(tables.widths[np.arange(AXES), ladder] / tables.cells, 1)
 
 
 def cover(distances: Floats, shares: Floats, edges: Floats) -> tuple[Floats, Floats]:

@@ -25,12 +25,16 @@ def sweep(measurements: Measurements, slots: int, shape: Shape) -> Slots:
 def sector_counts(sizes: tuple[int, ...], chains: int, slots: int) -> list[int]:
     """The number of sectors on each axis. The widest are split for as long as the slots last.
 
+    Each axis first gets three, since the ratio of two cannot tell a ray from its mirror image.
+
     >>> sector_counts((1, 128, 1, 128), chains=4, slots=12)
     [1, 6, 1, 8]
     """
     counts = [1] * AXES
     while True:
-        for axis in sorted(range(AXES), key=lambda a: (counts[a] / sizes[a], -a)):
+        for axis in sorted(
+            range(AXES), key=lambda a: (min(counts[a], 3), counts[a] / sizes[a], -a)
+        ):
             z, y, *bs = finer = [count + (a == axis) for a, count in enumerate(counts)]
             if finer[axis] <= sizes[axis] and z * y * -(-bs[0] * bs[1] // chains) <= slots:
                 counts = finer
