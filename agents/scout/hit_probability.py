@@ -34,6 +34,7 @@ class HitProbability:
     conditioned on that reading by a scalar Kalman update. Pairs are numbered `ue·(BS beams) + bs`.
 
     The answer is the pair with the highest `P(b)` or, `for_rate`, the highest mean `ln(1 + s_i)`.
+    Either is first multiplied by `unsounded_trust` if the pair has never been sounded.
     """
 
     def __init__(self, particles: Particles, measurements: Measurements, for_rate: bool) -> None:
@@ -55,16 +56,16 @@ class HitProbability:
         best = np.maximum(best[0], snr.max(axis=0))
         least = 10 ** (-HIT_DB / 10)
         chances, rates = (snr >= least * best).mean(axis=1), np.log1p(snr).sum(axis=1)
-        order = np.lexsort((-rates, -rates if for_rate else -chances))
+        trust = np.where(np.isin(pairs[listed], sounded[0]), 1, parameters.unsounded_trust)
+        order = np.lexsort((-rates, -trust * (rates if for_rate else chances)))
         listed, shares = listed[order], snr[order] / best
         self.pairs, self.chance = pairs[listed], float(chances[order[0]])
         """The shortlist, with the answer first, and the answer's probability of a hit."""
         self.answer = int(self.pairs[0])
         self.is_sounded = self.answer in sounded[0]
-        trust = 1 if self.is_sounded else parameters.unsounded_trust
-        self.confidence = trust * self.chance
+        self.confidence = float(trust[order[0]] * self.chance)
         """That probability, discounted if the answer has never been sounded."""
-        self.regret = float(1 - trust * rates[order[0]] / np.log1p(best).sum())
+        self.regret = float(1 - (trust * rates)[order[0]] / np.log1p(best).sum())
         """The share of the best pair's expected rate that the answer loses, with that discount."""
 
         # For the rate, any loss above the answer's mean loss is worth resolving.

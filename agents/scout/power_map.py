@@ -97,8 +97,9 @@ def _fit(read: Measurements) -> tuple[Floats, Floats]:
     task, steps = read.task, read.parameters.map_steps
     (ue, ue_points, smooth_ue), (bs, bs_points, smooth_bs) = _end(read, 0), _end(read, 1)
     ue, bs = ue[:: task.chains].copy(), bs.reshape(read.slots, task.chains, -1)
-    noise = f32(task.subcarriers**-0.5)
     energies = read.fields[AMPLITUDE, : read.count].reshape(bs.shape[:2]) ** 2
+    # On a strong link, errors come from leakage, which grows with the first round's mean SNR.
+    noise = f32(task.subcarriers**-0.5 * max(energies.flat[: read.opening].mean() - 1, 1))
     measured = np.maximum(energies - 1, noise / 2)
 
     def predicted(snr: Floats) -> Floats:

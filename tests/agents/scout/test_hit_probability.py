@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from beamscout.agents.scout.hit_probability import HitProbability
+from beamscout.agents.scout.parameters import ScoutParameters
 from beamscout.agents.scout.prior import GAIN, Particles
 from beamscout.agents.scout.slots import direct_slot
 from beamscout.core.array import AntennaArray
@@ -43,7 +44,7 @@ def test_a_sounded_pair_overrules_the_particles():
 def test_for_the_rate_a_less_likely_but_far_stronger_ray_is_the_answer():
     is_strong = np.arange(64) < 24
     particles = one_ray(np.outer(is_strong, [0, 64, 0, 64]), np.where(is_strong, 10, 0.01))
-    measurements = measurements_of(LINE, LINE)
+    measurements = measurements_of(LINE, LINE, parameters=ScoutParameters(unsounded_trust=1))
     for_hits, for_rate = (HitProbability(particles, measurements, rate) for rate in (False, True))
     assert (for_hits.chance, for_rate.chance) == (40 / 64, 24 / 64)
     weak, strong = 40 * np.log1p(10.24), 24 * np.log1p(10240)
