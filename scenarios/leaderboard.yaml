@@ -50,7 +50,7 @@ agents:
     confirm: false
     vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.65], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
+        [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 8, 0.9999], [3, 10, 0.9999], [1, 12, 0.9999], [1, 15, 0.9999]]
 
 cases:
   reference, 0 dB: {link.snr_db: 0}
@@ -76,7 +76,7 @@ cases:
         [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 8, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 18, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
+        [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 15, 0.9999], [3, 18, 0.9999], [3, 21, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
 
   reference, −20 dB:
     link.snr_db: -20
@@ -102,10 +102,10 @@ cases:
         [[null, 32, 4, 16, 2], [null, 32, 4, 20, 2], [null, 16, 8, 20, 2], [3, 16, 8, 16, 2], [3, 16, 8, 24, 2]]
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience: [[32, 16, 0.999, 16]]
-    agents.scout.trials: 300
+    agents.scout.trials: 500
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.83], [null, 410, 0.9], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
+        [[null, 410, 0.83], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
 
   clustered, 0 dB:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
@@ -149,7 +149,7 @@ cases:
     agents.chaser.vary:
       budget.rounds, budget.slots, risk: [[null, 1024, 0.5], [3, 50, 0.25]]
     agents.compressive.vary: {budget.slots: [24, 48, 100]}
-    agents.sbl-coded.vary: {budget.slots: [18, 26]}
+    agents.sbl-coded.vary: {budget.slots: [18, 22, 26]}
     agents.correlated_sbl.vary: {link.receiver: [complex], budget.slots: [6, 12]}
     agents.hierarchical.trials: 200    # there are 200 links
     agents.hierarchical.vary:
@@ -161,7 +161,7 @@ cases:
     agents.scout.trials: 200
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
+        [[null, 103, 0.8], [null, 103, 0.94], [3, 9, 0.9999], [3, 15, 0.9999], [1, 18, 0.9999], [1, 22, 0.9999]]
 
   Munich, 10° phase errors:
     <<: *munich

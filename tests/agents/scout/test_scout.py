@@ -142,12 +142,12 @@ def test_with_no_signal_it_stops_when_told_and_claims_little(agent, budget, most
 
 
 def test_costly_feedback_buys_longer_rounds_and_more_rate_than_the_hierarchical_search():
-    # The lead is 0.23% of the rate, and one trial's deviation 0.7%, so 40 trials show it at 2σ.
-    cheap, costly = (run(n, timing={"feedback_slots": wait}) for n, wait in ((8, 10), (40, 100)))
+    # At 336 slots, a round costs 3% of the block, and it does without the second in most trials.
+    cheap, costly = (run(n, timing={"feedback_slots": wait}) for n, wait in ((8, 10), (20, 336)))
     assert costly["rounds"].mean() < cheap["rounds"].mean() < 4.5
     assert costly["pilot_slots"].mean() > 2 * cheap["pilot_slots"].mean()
     tuned = partial(Hierarchical, ue_sectors=16, bs_sectors=16, keep_first=2, keep=1, rounds=2)
-    hierarchical = run(40, tuned, timing={"feedback_slots": 100})
+    hierarchical = run(20, tuned, timing={"feedback_slots": 336})
     assert costly["effective_rate"].mean() > hierarchical["effective_rate"].mean()
 
 
@@ -155,7 +155,27 @@ def test_at_a_high_price_it_still_locates_rays_where_the_beams_leave_gaps():
     # At a wavelength's spacing, the beams are two bins apart, and each has a twin.
     ends = {"ue": {"antennas": 32, "spacing": 1}, "bs": {"antennas": 64, "spacing": 1}}
     rows = run(8, timing={"feedback_slots": 100}, **ends)
-    assert rows["hit"].all() and rows["rounds"].max() <= 3
+    # Up to three rounds locate the ray, and at this price one more sounds an unsounded answer.
+    assert rows["hit"].all() and rows["rounds"].max() <= 4
+
+
+def test_it_sounds_every_pair_if_that_costs_less_than_a_round_of_feedback():
+    rows = run(3, timing={"feedback_slots": 336}, **SMALL)
+    assert (rows["rounds"] == 1).all() and (rows["pilot_slots"] == 24 * 40 / 4).all()
+    assert rows["hit"].all()
+
+
+def test_one_dear_round_tells_a_ray_from_its_mirror_image_on_a_small_panel():
+    ends = {"ue": {"antennas": [4, 4]}, "bs": {"antennas": [16, 16]}}
+    rows = run(12, channel=MUNICH, timing={"feedback_slots": 336}, **ends)
+    assert rows["loss_db"].max() < 6 and rows["rounds"].min() == 1
+
+
+def test_its_confidence_holds_on_a_strong_clustered_link():
+    channel = {"model": "saleh_valenzuela", "paths": 3, "rays": 10, "spread_deg": 3}
+    rows = run(20, channel=channel, link={"snr_db": 30}, ue={"antennas": 64}, bs={"antennas": 64})
+    # At a hit rate of 0.94, four or more of 20 trials miss with a probability of 3%.
+    assert rows["hit"].sum() >= 17
 
 
 @pytest.mark.parametrize("confidence", [None, 0.9])
