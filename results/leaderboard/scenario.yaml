@@ -306,8 +306,8 @@ agents:
     noise_sigmas: 3.0 # default
     chains: 128 # default
     states: 4 # default
-    moves: 2.1 # default
-    least_effective: 0.17 # default
+    moves: 3.5 # default
+    least_effective: 0.35 # default
     exact_angles: 4.4 # default
     proposal_power: 4.0 # default
     sparse_rays: 2.6 # default
@@ -329,12 +329,12 @@ agents:
     scan_levels: [1, 3] # default
     opening_readings: 28.0 # default
     slots_scale: 2.0 # default
-    regret_scale: 0.5 # default
+    regret_scale: 0.33 # default
     growth_slots: 32 # default
     free_confidence: 0.94 # default
     patient_readings: 70.0 # default
   vary:
-    budget.rounds, budget.slots, confidence: [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 410, 0.65], [3, 410, 0.8], [1, 12, 0.9999], [1, 15, 0.9999]]
+    budget.rounds, budget.slots, confidence: [[null, 410, 0.6], [null, 410, 0.75], [null, 410, 0.94], [3, 8, 0.9999], [3, 10, 0.9999], [1, 12, 0.9999], [1, 15, 0.9999]]
   trials: 400
 cases:
   reference, 0 dB:
@@ -363,7 +363,7 @@ cases:
     agents.hiepm.vary:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 410, 4, 4, 0.12, 0.9], [null, 410, 8, 4, 0.08, 0.99], [3, 100, 8, 8, 0.15, 0.8], [1, 1024, 8, 4, 0.08, 0.99]]
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 410, 0.7], [3, 410, 0.85], [3, 18, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.7], [null, 410, 0.8], [null, 410, 0.94], [3, 15, 0.9999], [3, 18, 0.9999], [3, 21, 0.9999], [1, 42, 0.9999], [1, 50, 0.9999]]
   reference, −20 dB:
     link.snr_db: -20
     agents.sbl.vary:
@@ -393,9 +393,9 @@ cases:
       rounds, ue_sectors, bs_sectors, keep_first, keep: [[null, 32, 4, 16, 2], [null, 32, 4, 20, 2], [null, 16, 8, 20, 2], [3, 16, 8, 16, 2], [3, 16, 8, 24, 2]]
     agents.hiepm.vary:
       ue_sectors, bs_sectors, confidence, patience: [[32, 16, 0.999, 16]]
-    agents.scout.trials: 300
+    agents.scout.trials: 500
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.83], [null, 410, 0.9], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.83], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
   clustered, 0 dB:
     channel:
       model: saleh_valenzuela
@@ -451,7 +451,7 @@ cases:
     agents.compressive.vary:
       budget.slots: [24, 48, 100]
     agents.sbl-coded.vary:
-      budget.slots: [18, 26]
+      budget.slots: [18, 22, 26]
     agents.correlated_sbl.vary:
       link.receiver: [complex]
       budget.slots: [6, 12]
@@ -462,7 +462,7 @@ cases:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 103, 4, 4, 0.12, 0.9], [null, 103, 8, 4, 0.08, 0.99], [null, 103, 16, 8, 0.08, 0.99], [3, 100, 16, 8, 0.15, 0.97]]
     agents.scout.trials: 200
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 9, 0.9999], [3, 15, 0.9999], [1, 18, 0.9999], [1, 22, 0.9999]]
   Munich, 10° phase errors:
     channel:
       model: paths
@@ -482,7 +482,7 @@ cases:
     agents.compressive.vary:
       budget.slots: [24, 48, 100]
     agents.sbl-coded.vary:
-      budget.slots: [18, 26]
+      budget.slots: [18, 22, 26]
     agents.correlated_sbl.vary:
       link.receiver: [complex]
       budget.slots: [6, 12]
@@ -493,6 +493,6 @@ cases:
       budget.rounds, budget.slots, ue_sectors, bs_sectors, model_error, confidence: [[null, 103, 4, 4, 0.12, 0.9], [null, 103, 8, 4, 0.08, 0.99], [null, 103, 16, 8, 0.08, 0.99], [3, 100, 16, 8, 0.15, 0.97]]
     agents.scout.trials: 200
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 12, 0.9999], [3, 18, 0.9999], [1, 18, 0.9999], [1, 26, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 103, 0.8], [null, 103, 0.94], [3, 9, 0.9999], [3, 15, 0.9999], [1, 18, 0.9999], [1, 22, 0.9999]]
     ue.phase_error_deg: 10
     bs.phase_error_deg: 10
