@@ -48,8 +48,10 @@ def next_round(belief: HitProbability | PowerMap, wanted: float | None, left: in
         enough = (1 - wanted) / max(loss, 1 - wanted) if wanted else 0
         planned = narrowing_slots(belief, most_pairs, enough)
         if not wanted:
-            # A diffuse map's loss falls slower than planned, so rounds grow with the feedback paid.
-            size = max(size, task.feedback_slots * (read.rounds - 1))
+            # A diffuse map's loss falls slower than planned, so a round may grow to the feedback
+            # paid so far, while the effective number of contending pairs can fill it.
+            contending = int(1 / (belief.weights**2).sum() / task.chains)
+            size = max(size, min(task.feedback_slots * read.rounds, contending))
     elif belief.chance >= (wanted or parameters.free_confidence) and not belief.is_sounded:
         # The particles are sure of an unsounded answer. Sounding it shows whether they are wrong.
         size = rounds = 1
