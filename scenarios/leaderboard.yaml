@@ -105,7 +105,7 @@ cases:
     agents.scout.trials: 500
     agents.scout.vary:
       budget.rounds, budget.slots, confidence:
-        [[null, 410, 0.83], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
+        [[null, 410, 0.86], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
 
   clustered, 0 dB:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}

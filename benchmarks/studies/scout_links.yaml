@@ -14,6 +14,7 @@ cases:
   10° phase errors: {ue.phase_error_deg: 10, bs.phase_error_deg: 10}
   clustered:
     channel: {model: saleh_valenzuela, paths: 3, rays: 10, spread_deg: 3}
+    agents.scout.trials: 500
   squint:
     ue.antennas: 16
     bs.antennas: 256
