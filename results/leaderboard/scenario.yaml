@@ -395,7 +395,7 @@ cases:
       ue_sectors, bs_sectors, confidence, patience: [[32, 16, 0.999, 16]]
     agents.scout.trials: 500
     agents.scout.vary:
-      budget.rounds, budget.slots, confidence: [[null, 410, 0.83], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
+      budget.rounds, budget.slots, confidence: [[null, 410, 0.86], [null, 410, 0.94], [3, 72, 0.9999], [3, 120, 0.9999], [1, 700, 0.9999]]
   clustered, 0 dB:
     channel:
       model: saleh_valenzuela
