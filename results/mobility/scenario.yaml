@@ -137,8 +137,8 @@ agents:
     noise_sigmas: 3.0 # default
     chains: 128 # default
     states: 4 # default
-    moves: 2.1 # default
-    least_effective: 0.17 # default
+    moves: 3.5 # default
+    least_effective: 0.35 # default
     exact_angles: 4.4 # default
     proposal_power: 4.0 # default
     sparse_rays: 2.6 # default
@@ -160,7 +160,7 @@ agents:
     scan_levels: [1, 3] # default
     opening_readings: 28.0 # default
     slots_scale: 2.0 # default
-    regret_scale: 0.5 # default
+    regret_scale: 0.33 # default
     growth_slots: 32 # default
     free_confidence: 0.94 # default
     patient_readings: 70.0 # default
