@@ -79,6 +79,14 @@ agents:
   history: 15 # default
   candidates: 8 # default
   steps: 2000 # default
+  passes: 50 # default
+  batch_size: 128 # default
+  step_size: 0.005 # default
+  width: 48 # default
+  weight_decay: 2000.0 # default
+  forgetting: 0.75 # default
+  depth_db: 20.0 # default
+  worst_loss_db: 10.0 # default
 cases:
   UMa at 30 km/h: {}
   UMa at 60 km/h:
